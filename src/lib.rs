@@ -1,0 +1,21 @@
+//! A language server for Nim. `docs/architecture.md` is the map.
+//!
+//! A module imports only from those listed before it; `tests/layers.rs` enforces that.
+
+pub mod text;
+
+pub mod config;
+
+pub mod rpc;
+
+pub mod mcpkit;
+
+pub mod syntax;
+
+pub mod vfs;
+
+pub mod project;
+
+pub mod index;
+
+pub mod ide;

@@ -1,0 +1,171 @@
+//! One request's view of the files, and results that know which files they came from.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Disk, Listing, Overlays, ReadError, Revision, Source};
+
+/// Cheap to clone; clones share what they have seen.
+#[derive(Clone)]
+pub struct Files {
+    view: Arc<View>,
+    trace: Option<Arc<Mutex<FxHashSet<Input>>>>,
+}
+
+/// A value with everything that was read to compute it, for caches that must never be stale.
+pub struct Traced<T> {
+    pub value: T,
+    inputs: Vec<Input>,
+}
+
+struct View {
+    disk: Arc<Disk>,
+    overlays: Arc<Overlays>,
+    sources: Mutex<FxHashMap<OsString, Result<Arc<Source>, ReadError>>>,
+    listings: Mutex<FxHashMap<OsString, Arc<Listing>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Input {
+    File(PathBuf, Option<Revision>),
+    Saved(PathBuf, Option<Revision>),
+    Directory(PathBuf, Revision),
+}
+
+impl Files {
+    pub fn new(disk: Arc<Disk>, overlays: Arc<Overlays>) -> Files {
+        let view = View { disk, overlays, sources: Mutex::default(), listings: Mutex::default() };
+        Files { view: Arc::new(view), trace: None }
+    }
+
+    pub fn overlays(&self) -> &Arc<Overlays> {
+        &self.view.overlays
+    }
+
+    /// The editor's buffer, or else the file on disk.
+    pub fn read(&self, path: &Path) -> Result<Arc<Source>, ReadError> {
+        let source = match self.view.overlays.by_real_path(path) {
+            Some(document) => Ok(document.source().clone()),
+            None => self.view.read_saved(path),
+        };
+        self.record(|| Input::File(path.to_owned(), revision_of(&source)));
+        source
+    }
+
+    /// The file on disk, even if it is open: what the compiler reads of configuration.
+    pub fn read_saved(&self, path: &Path) -> Result<Arc<Source>, ReadError> {
+        let source = self.view.read_saved(path);
+        self.record(|| Input::Saved(path.to_owned(), revision_of(&source)));
+        source
+    }
+
+    pub fn revision(&self, path: &Path) -> Option<Revision> {
+        revision_of(&self.read(path))
+    }
+
+    pub fn list(&self, directory: &Path) -> Arc<Listing> {
+        let listing = once(&self.view.listings, directory, || self.view.disk.list(directory));
+        self.record(|| Input::Directory(directory.to_owned(), listing.revision()));
+        listing
+    }
+
+    /// Whether `path` is a file on disk. Many probes of one directory cost one system call.
+    pub fn is_file(&self, path: &Path) -> bool {
+        let (Some(directory), Some(name)) = (path.parent(), path.file_name()) else {
+            return false;
+        };
+        self.list(directory).get(name).is_some_and(|entry| !entry.is_dir)
+    }
+
+    /// Runs `compute`, noting what it reads through the view that it is given.
+    pub fn trace<T>(&self, compute: impl FnOnce(&Files) -> T) -> Traced<T> {
+        let trace = Arc::new(Mutex::default());
+        let value = compute(&Files { view: self.view.clone(), trace: Some(trace.clone()) });
+        let inputs = std::mem::take(&mut *trace.lock()).into_iter().collect();
+        let traced = Traced { value, inputs };
+        if self.trace.is_some() {
+            // Reads the inputs again, which makes them the outer computation's as well.
+            traced.is_current(self);
+        }
+        traced
+    }
+
+    fn record(&self, input: impl FnOnce() -> Input) {
+        if let Some(trace) = &self.trace {
+            trace.lock().insert(input());
+        }
+    }
+}
+
+impl<T> Traced<T> {
+    /// Whether computing the value again would read exactly the same.
+    pub fn is_current(&self, files: &Files) -> bool {
+        self.inputs.iter().all(|input| match input {
+            Input::File(path, revision) => files.revision(path) == *revision,
+            Input::Saved(path, revision) => revision_of(&files.read_saved(path)) == *revision,
+            Input::Directory(path, revision) => files.list(path).revision() == *revision,
+        })
+    }
+}
+
+impl View {
+    fn read_saved(&self, path: &Path) -> Result<Arc<Source>, ReadError> {
+        once(&self.sources, path, || self.disk.read(path))
+    }
+}
+
+/// The first answer for `path` stays the answer. No lock is held while the disk is read.
+fn once<T: Clone>(seen: &Mutex<FxHashMap<OsString, T>>, path: &Path, read: impl Fn() -> T) -> T {
+    if let Some(known) = seen.lock().get(path.as_os_str()) {
+        return known.clone();
+    }
+    let value = read();
+    seen.lock().entry(path.into()).or_insert(value).clone()
+}
+
+fn revision_of(source: &Result<Arc<Source>, ReadError>) -> Option<Revision> {
+    source.as_ref().ok().map(|source| source.revision())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::text::Text;
+    use crate::vfs::{Document, real_path};
+
+    #[test]
+    fn a_view_is_stable_and_the_next_one_sees_a_change_of_equal_length() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = real_path(&directory.path().join("a.nim"));
+        let disk = Arc::new(Disk::default());
+        for round in 0..200 {
+            fs::write(&path, format!("\u{feff}{}", round % 10)).unwrap();
+            let files = Files::new(disk.clone(), Arc::default());
+            assert_eq!(files.read(&path).unwrap().as_str(), (round % 10).to_string());
+            fs::write(&path, "\u{feff}x").unwrap();
+            assert_eq!(files.read(&path).unwrap().as_str(), (round % 10).to_string());
+        }
+    }
+
+    #[test]
+    fn a_trace_is_outdated_by_a_new_file_and_by_a_buffer() {
+        let directory = tempfile::tempdir().unwrap();
+        let [a, b] = ["a.nim", "b.nim"].map(|name| real_path(&directory.path().join(name)));
+        fs::write(&a, "1").unwrap();
+        let disk = Arc::new(Disk::default());
+        let view = |overlays| Files::new(disk.clone(), Arc::new(overlays));
+        let buffer = |text| Overlays::default().with(Document::new(a.clone(), 1, Text::new(text)));
+        let traced = view(Overlays::default())
+            .trace(|outer| (outer.trace(|inner| inner.revision(&a)).value, outer.is_file(&b)));
+        assert!(traced.is_current(&view(buffer("1"))));
+        assert!(!traced.is_current(&view(buffer("2"))));
+        fs::write(&b, "").unwrap();
+        assert!(!traced.is_current(&view(Overlays::default())));
+    }
+}

@@ -1,0 +1,17 @@
+//! The files as a request sees them: the editor's buffers over the disk.
+//!
+//! Nothing here trusts a file watcher. A [`Files`] view checks a file against the disk the first
+//! time that it is asked for, and from then on gives the same answer. So a request sees every
+//! change made before it, and none made while it runs.
+//!
+//! Files are keyed by their [`real_path`]; the doors translate to and from the client's spelling.
+
+mod disk;
+mod files;
+mod overlays;
+mod source;
+
+pub use disk::{Disk, Entry, Listing, MAX_SOURCE_BYTES, ReadError, real_path};
+pub use files::{Files, Traced};
+pub use overlays::{Document, Overlays};
+pub use source::{FileRange, Revision, Source};

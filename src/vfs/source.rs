@@ -1,0 +1,100 @@
+//! One version of one file, and whatever has been computed from it.
+
+use std::any::Any;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+use crate::text::{Text, TextRange};
+
+pub struct Source {
+    path: PathBuf,
+    text: Arc<Text>,
+    revision: Revision,
+    is_open: bool,
+    derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+}
+
+/// A hash of content, so that saving a buffer or undoing an edit invalidates nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Revision(u64);
+
+/// A range together with the text that it was measured in.
+#[derive(Debug, Clone)]
+pub struct FileRange {
+    pub source: Arc<Source>,
+    pub range: TextRange,
+}
+
+impl Source {
+    pub fn new(path: PathBuf, text: Arc<Text>, is_open: bool) -> Source {
+        let revision = Revision::of(text.as_str());
+        Source { path, text, revision, is_open, derived: Mutex::default() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn text(&self) -> &Text {
+        &self.text
+    }
+
+    pub fn as_str(&self) -> &str {
+        self.text.as_str()
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    /// Whether this is an editor's buffer.
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// The `T` of this text: computed once, and dropped with this version of the file.
+    pub fn derived<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> Arc<T> {
+        let slot = {
+            let mut slots = self.derived.lock();
+            let known = slots.iter().find_map(|slot| Arc::clone(slot).downcast().ok());
+            known.unwrap_or_else(|| {
+                let slot = Arc::new(OnceLock::<Arc<T>>::new());
+                slots.push(slot.clone());
+                slot
+            })
+        };
+        Arc::clone(slot.get_or_init(|| Arc::new(compute())))
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
+    }
+}
+
+impl Revision {
+    pub fn of(content: &(impl Hash + ?Sized)) -> Revision {
+        let mut hasher = DefaultHasher::new();
+        content.hash(&mut hasher);
+        Revision(hasher.finish())
+    }
+}
+
+impl FileRange {
+    pub fn as_str(&self) -> &str {
+        &self.source.as_str()[self.range]
+    }
+}
+
+impl PartialEq for FileRange {
+    fn eq(&self, other: &FileRange) -> bool {
+        self.range == other.range && self.source.path == other.source.path
+    }
+}
+
+impl Eq for FileRange {}
