@@ -6,6 +6,8 @@ pub mod text;
 
 pub mod config;
 
+pub mod process;
+
 pub mod rpc;
 
 pub mod mcpkit;

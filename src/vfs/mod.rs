@@ -9,9 +9,11 @@
 mod disk;
 mod files;
 mod overlays;
+mod shadows;
 mod source;
 
 pub use disk::{Disk, Entry, Listing, MAX_SOURCE_BYTES, ReadError, real_path};
 pub use files::{Files, Traced};
 pub use overlays::{Document, Overlays};
+pub use shadows::Shadows;
 pub use source::{FileRange, Revision, Source};
