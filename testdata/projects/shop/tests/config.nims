@@ -1,0 +1,2 @@
+switch("path", "$projectDir/../src")
+switch("define", "shopTesting")
