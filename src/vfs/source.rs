@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use crate::syntax::{self, Tree};
 use crate::text::{Text, TextRange};
 
 pub struct Source {
@@ -54,6 +55,12 @@ impl Source {
     /// Whether this is an editor's buffer.
     pub fn is_open(&self) -> bool {
         self.is_open
+    }
+
+    /// Kept only for an editor's buffer: a tree is several times the size of its text.
+    pub fn tree(&self) -> Arc<Tree> {
+        let parse = || syntax::parse(self.as_str());
+        if self.is_open { self.derived(parse) } else { Arc::new(parse()) }
     }
 
     /// The `T` of this text: computed once, and dropped with this version of the file.

@@ -1,0 +1,303 @@
+//! The tree: three flat arrays in source order, and a cursor over them.
+
+use std::fmt;
+
+use super::lexer::{Lexed, range};
+use super::{Comment, MAX_NESTING, NodeKind, Token, TokenKind, string_value};
+use crate::text::{TextRange, TextSize, same_identifier};
+
+pub struct Tree {
+    text: Box<str>,
+    /// A parent comes before its children.
+    nodes: Vec<NodeData>,
+    tokens: Vec<Token>,
+    comments: Vec<Comment>,
+    pub(super) errors: Vec<SyntaxError>,
+    pub(super) is_filtered: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub range: TextRange,
+    pub message: String,
+}
+
+/// A position in a [`Tree`]. Its range spans its tokens, without comments at either end.
+#[derive(Clone, Copy)]
+pub struct Node<'t> {
+    tree: &'t Tree,
+    index: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct NodeData {
+    pub kind: NodeKind,
+    pub start: u32,
+    pub end: u32,
+    pub descendants: u32,
+    pub parent: u32,
+}
+
+pub(super) const TOO_DEEP: &str = "nested deeper than the limit of 1,000";
+
+impl Tree {
+    /// `finished` has each node after its children, which is how a parser can emit them.
+    pub(super) fn new(text: &str, lexed: Lexed, finished: Vec<NodeData>) -> Tree {
+        let Lexed { tokens, comments, mut errors } = lexed;
+        let nodes = parents_first(&finished, &mut errors);
+        errors.sort_by_key(|error| error.range.start());
+        // A line's later errors mostly follow from its first.
+        let mut line_end = None;
+        errors.retain(|error| {
+            let start = usize::from(error.range.start());
+            let is_first = line_end.is_none_or(|end| start > end);
+            if is_first {
+                let rest = &text.as_bytes()[start..];
+                line_end = Some(start + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+            }
+            is_first
+        });
+        Tree { text: text.into(), nodes, tokens, comments, errors, is_filtered: false }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The `Module`, which spans the whole text.
+    pub fn root(&self) -> Node<'_> {
+        Node { tree: self, index: 0 }
+    }
+
+    /// In source order, at most one for each line.
+    pub fn errors(&self) -> &[SyntaxError] {
+        &self.errors
+    }
+
+    /// Whether the file opens with a source filter. Its tree is then a guess, without errors.
+    pub fn is_filtered(&self) -> bool {
+        self.is_filtered
+    }
+
+    pub fn tokens(&self) -> &[Token] {
+        &self.tokens[..self.tokens.len() - 1]
+    }
+
+    pub fn comments(&self) -> &[Comment] {
+        &self.comments
+    }
+
+    /// The tokens that start in `range`.
+    pub fn tokens_in(&self, range: TextRange) -> &[Token] {
+        let from = &self.tokens()[self.tokens_before(range.start())..];
+        &from[..from.partition_point(|token| token.start < range.end().into())]
+    }
+
+    /// The last token that starts before `offset`: the one being typed, or the one before the gap.
+    pub fn token_before(&self, offset: TextSize) -> Option<Token> {
+        self.tokens().get(self.tokens_before(offset).checked_sub(1)?).copied()
+    }
+
+    /// The first token that starts at `offset` or later.
+    pub fn token_after(&self, offset: TextSize) -> Option<Token> {
+        self.tokens().get(self.tokens_before(offset)).copied()
+    }
+
+    /// The token that `offset` touches. Between two, a name wins, then the one on the right.
+    pub fn token_at(&self, offset: TextSize) -> Option<Token> {
+        let left = self.token_before(offset).filter(|token| token.range().end() >= offset);
+        let right = self.token_after(offset).filter(|token| token.range().start() == offset);
+        let is_name = |token: &Token| token.kind == TokenKind::Name || token.kind.is_keyword();
+        right.filter(is_name).or(left.filter(is_name)).or(right).or(left)
+    }
+
+    /// The smallest node that holds [`Tree::token_at`], or else the gap at `offset`.
+    pub fn node_at(&self, offset: TextSize) -> Node<'_> {
+        self.covering(self.token_at(offset).map_or(TextRange::empty(offset), Token::range))
+    }
+
+    /// The smallest node that holds all of `range`.
+    pub fn covering(&self, range: TextRange) -> Node<'_> {
+        let started = self.nodes.partition_point(|node| node.start <= range.start().into());
+        let last = Node { tree: self, index: started.saturating_sub(1) as u32 };
+        last.ancestors().find(|node| node.range().contains_range(range)).unwrap_or(self.root())
+    }
+
+    fn tokens_before(&self, offset: TextSize) -> usize {
+        self.tokens().partition_point(|token| token.start < offset.into())
+    }
+}
+
+/// Reorders the nodes, links each to its parent and cuts off what is nested too deep.
+fn parents_first(finished: &[NodeData], errors: &mut Vec<SyntaxError>) -> Vec<NodeData> {
+    struct Ancestor {
+        first: usize,
+        index: usize,
+        nesting: usize,
+    }
+    let mut nodes = finished.to_vec();
+    let mut ancestors: Vec<Ancestor> = Vec::new();
+    let mut too_deep = Vec::new();
+    for (position, &(mut node)) in finished.iter().enumerate().rev() {
+        while ancestors.pop_if(|ancestor| ancestor.first > position).is_some() {}
+        let first = position - node.descendants as usize;
+        let index = first + ancestors.len();
+        let mut nesting = usize::from(node.kind.nests());
+        if let Some(parent) = ancestors.last() {
+            node.parent = parent.index as u32;
+            // A `Missing` first child would lie before its parent.
+            node.start = node.start.max(nodes[parent.index].start);
+            node.end = node.end.max(node.start);
+            nesting += parent.nesting;
+        }
+        nodes[index] = node;
+        if node.descendants > 0 {
+            if nesting == MAX_NESTING + 1 && node.kind.nests() {
+                too_deep.push(position);
+            }
+            ancestors.push(Ancestor { first, index, nesting });
+        }
+    }
+    if too_deep.is_empty() {
+        return nodes;
+    }
+    parents_first(&without_subtrees(finished, too_deep, errors), errors)
+}
+
+/// Turns the nodes at the descending `positions` into childless errors.
+fn without_subtrees(
+    finished: &[NodeData],
+    mut positions: Vec<usize>,
+    errors: &mut Vec<SyntaxError>,
+) -> Vec<NodeData> {
+    let mut kept = Vec::new();
+    let mut kept_before = Vec::with_capacity(finished.len());
+    for (position, &(mut node)) in finished.iter().enumerate() {
+        kept_before.push(kept.len());
+        let first = kept_before[position - node.descendants as usize];
+        if positions.pop_if(|next| *next == position).is_some() {
+            kept.truncate(first);
+            node.kind = NodeKind::Error;
+            let range = range(node.start as usize, node.end as usize);
+            errors.push(SyntaxError { range, message: TOO_DEEP.into() });
+        }
+        node.descendants = (kept.len() - first) as u32;
+        kept.push(node);
+    }
+    kept
+}
+
+impl<'t> Node<'t> {
+    pub fn tree(self) -> &'t Tree {
+        self.tree
+    }
+
+    pub fn kind(self) -> NodeKind {
+        self.data().kind
+    }
+
+    pub fn range(self) -> TextRange {
+        TextRange::new(self.data().start.into(), self.data().end.into())
+    }
+
+    pub fn text(self) -> &'t str {
+        &self.tree.text[self.range()]
+    }
+
+    pub fn parent(self) -> Option<Node<'t>> {
+        (self.index != 0).then(|| self.at(self.data().parent))
+    }
+
+    /// This node, its parent, and so on up to the `Module`.
+    pub fn ancestors(self) -> impl Iterator<Item = Node<'t>> {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Node<'t>> + Clone {
+        let (mut next, end) = (self.index + 1, self.after());
+        std::iter::from_fn(move || {
+            let child = (next < end).then(|| self.at(next))?;
+            next = child.after();
+            Some(child)
+        })
+    }
+
+    /// This node and all below it, parents first.
+    pub fn descendants(self) -> impl Iterator<Item = Node<'t>> {
+        (self.index..self.after()).map(move |index| self.at(index))
+    }
+
+    pub fn first_child(self) -> Option<Node<'t>> {
+        self.children().next()
+    }
+
+    pub fn next_sibling(self) -> Option<Node<'t>> {
+        (self.after() < self.parent()?.after()).then(|| self.at(self.after()))
+    }
+
+    /// The first child of that kind.
+    pub fn child(self, kind: NodeKind) -> Option<Node<'t>> {
+        self.children().find(|child| child.kind() == kind)
+    }
+
+    /// The expression inside the `Type` or `Value` child.
+    pub fn inside(self, wrapper: NodeKind) -> Option<Node<'t>> {
+        self.child(wrapper)?.first_child()
+    }
+
+    pub fn tokens(self) -> &'t [Token] {
+        self.tree.tokens_in(self.range())
+    }
+
+    /// Its first token's kind, which tells a `proc` from a `template` and a `ref` from a `ptr`.
+    pub fn keyword(self) -> TokenKind {
+        self.tree.token_after(self.range().start()).map_or(TokenKind::EndOfFile, |token| token.kind)
+    }
+
+    /// Whether this is a `Name` or an `Operator` that equals `spelling` by Nim's rules.
+    pub fn is_name(self, spelling: &str) -> bool {
+        matches!(self.kind(), NodeKind::Name | NodeKind::Operator)
+            && same_identifier(self.text(), spelling)
+    }
+
+    /// What a `String` stands for.
+    pub fn string_value(self) -> Option<String> {
+        (self.kind() == NodeKind::String).then(|| string_value(self.tree.text(), self.range()))
+    }
+
+    fn data(self) -> &'t NodeData {
+        &self.tree.nodes[self.index as usize]
+    }
+
+    fn at(self, index: u32) -> Node<'t> {
+        Node { index, ..self }
+    }
+
+    fn after(self) -> u32 {
+        self.index + 1 + self.data().descendants
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index && std::ptr::eq(self.tree, other.tree)
+    }
+}
+
+impl Eq for Node<'_> {}
+
+/// An S-expression, such as `(Infix a + (Call f 1))`.
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use NodeKind::*;
+        match self.kind() {
+            Name | Operator | Number | String | Char | Nil => f.write_str(self.text()),
+            Error => write!(f, "(Error {:?})", self.text()),
+            kind => {
+                write!(f, "({kind:?}")?;
+                self.children().try_for_each(|child| write!(f, " {child:?}"))?;
+                f.write_str(")")
+            }
+        }
+    }
+}

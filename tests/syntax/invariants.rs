@@ -1,0 +1,40 @@
+//! What holds for the tree of any text. The fuzz target checks the same.
+
+use nimlangserver::syntax::{self, NodeKind, Tree};
+use nimlangserver::text::{TextRange, TextSize};
+
+pub fn check(text: &str) -> Tree {
+    let tree = syntax::parse(text);
+    let whole = TextRange::up_to(TextSize::of(text));
+    assert_eq!(tree.root().range(), whole);
+    assert!(tree.tokens().is_sorted_by(|left, right| left.range().end() <= right.range().start()));
+    let ranges = tree.tokens().iter().map(|token| token.range());
+    let ranges = ranges.chain(tree.comments().iter().map(|comment| comment.range));
+    for range in ranges.chain(tree.errors().iter().map(|error| error.range)) {
+        assert!(text.get(range.start().into()..range.end().into()).is_some(), "{range:?}");
+    }
+    for node in tree.root().descendants() {
+        let mut reached = node.range().start();
+        for child in node.children() {
+            assert_eq!(child.parent(), Some(node));
+            assert!(reached <= child.range().start(), "{:?} overlaps its sibling", child.text());
+            reached = child.range().end();
+        }
+        assert!(reached <= node.range().end(), "{:?} ends before its child", node.text());
+        if matches!(node.kind(), NodeKind::Routine | NodeKind::TypeDef | NodeKind::Definition) {
+            node.doc_range().map(|range| syntax::doc_text(text, range));
+        }
+        if node.string_value().is_some() {
+            let parts = syntax::interpolations(text, node.range());
+            assert!(parts.iter().all(|&part| node.range().contains_range(part)));
+        }
+    }
+    assert!(syntax::imports(&tree).iter().all(|import| whole.contains_range(import.range)));
+    for (offset, _) in text.char_indices().step_by(text.len() / 16 + 1) {
+        let offset = TextSize::new(offset as u32);
+        assert!(tree.node_at(offset).range().contains_inclusive(offset));
+        assert_eq!(tree.enclosing(offset).last(), Some(tree.root()));
+        assert!(tree.call_at(offset).is_none_or(|call| call.arguments_start <= offset));
+    }
+    tree
+}

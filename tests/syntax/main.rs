@@ -1,0 +1,6 @@
+//! The parser: the trees it builds, how it recovers, and that no input can hurt it.
+
+mod context;
+mod corpus;
+mod invariants;
+mod shapes;
