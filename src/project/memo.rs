@@ -1,0 +1,229 @@
+//! Caches that prove themselves current.
+//!
+//! [`Files::trace`] covers contents and listings. A [`Reader`] adds what that cannot express: a
+//! module's imports without the rest of its text, the target of a symlink, and a program's identity.
+
+use std::fs::{self, Permissions};
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::imports::Imports;
+use crate::vfs::{Files, Revision, Traced, real_path};
+
+/// A view of the files that notes what is read, for the [`Cache`] entry being computed.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    pub files: &'a Files,
+    /// The same view, without the note-taking.
+    pub untraced: &'a Files,
+    facts: Option<&'a Mutex<Facts>>,
+}
+
+/// Keeps the most recently used values. An equal result keeps its earlier `Arc`.
+pub(super) struct Cache<K, T> {
+    capacity: usize,
+    state: Mutex<State<K, T>>,
+}
+
+struct State<K, T> {
+    entries: FxHashMap<K, (u64, Arc<Memo<T>>)>,
+    clock: u64,
+}
+
+struct Memo<T> {
+    traced: Traced<Arc<T>>,
+    facts: Facts,
+}
+
+#[derive(Default)]
+struct Facts {
+    imports: FxHashMap<PathBuf, Option<Revision>>,
+    open_imports: FxHashMap<PathBuf, Revision>,
+    links: FxHashMap<PathBuf, PathBuf>,
+    programs: FxHashMap<PathBuf, Option<ProgramStamp>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct ProgramStamp {
+    pub modified: Option<SystemTime>,
+    pub length: u64,
+    permissions: Permissions,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(files: &'a Files) -> Reader<'a> {
+        Reader { files, untraced: files, facts: None }
+    }
+
+    /// `None` if the file cannot be read.
+    pub fn imports(self, path: &Path) -> Option<Arc<Imports>> {
+        let imports = self.untraced.read(path).ok().map(|source| Imports::of(&source));
+        let revision = imports.as_ref().map(|imports| imports.revision);
+        self.note(|facts| facts.imports.insert(path.to_owned(), revision));
+        imports
+    }
+
+    /// Stands for the imports of all the editor's buffers under `directory`.
+    pub fn open_imports(self, directory: &Path) -> Revision {
+        let open = self.untraced.overlays().documents().iter().map(|document| document.source());
+        let inside = open.filter(|source| source.path().starts_with(directory));
+        let mut imports: Vec<_> = inside.map(|it| (it.path(), Imports::of(it).revision)).collect();
+        imports.sort_by_key(|(path, _)| *path);
+        let revision = Revision::of(&imports);
+        self.note(|facts| facts.open_imports.insert(directory.to_owned(), revision));
+        revision
+    }
+
+    pub fn real_path(self, path: &Path) -> PathBuf {
+        let real = real_path(path);
+        self.note(|facts| facts.links.insert(path.to_owned(), real.clone()));
+        real
+    }
+
+    /// `None` if `path` is not a file. Does not read it.
+    pub fn program(self, path: &Path) -> Option<ProgramStamp> {
+        let stamp = fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|it| ProgramStamp {
+            modified: it.modified().ok(),
+            length: it.len(),
+            permissions: it.permissions(),
+        });
+        self.note(|facts| facts.programs.insert(path.to_owned(), stamp.clone()));
+        stamp
+    }
+
+    /// The real path of a file on disk. `directory` must be real, and `names` lead down from it.
+    pub fn file_below(self, directory: &Path, names: &Path) -> Option<PathBuf> {
+        let mut path = directory.to_owned();
+        let mut is_dir = true;
+        for name in names {
+            let listing = self.files.list(&path);
+            let entry = listing.get(name).filter(|_| is_dir)?;
+            path.push(name);
+            is_dir = entry.is_dir;
+            if entry.is_symlink {
+                path = self.real_path(&path);
+            }
+        }
+        (!is_dir).then_some(path)
+    }
+
+    /// The real path of `relative`, a file on disk, as seen from the real `directory`.
+    pub fn file(self, directory: &Path, relative: impl AsRef<Path>) -> Option<PathBuf> {
+        let path = normalize(&directory.join(relative));
+        let base = directory.ancestors().find(|base| path.starts_with(base));
+        let base = base.or_else(|| path.ancestors().last())?;
+        self.file_below(base, path.strip_prefix(base).ok()?)
+    }
+
+    /// The real path of `relative` as seen from the real `directory`. It need not exist.
+    pub fn directory(self, directory: &Path, relative: impl AsRef<Path>) -> PathBuf {
+        let path = normalize(&directory.join(relative));
+        let Ok(names) = path.strip_prefix(directory) else { return self.real_path(&path) };
+        names.iter().fold(directory.to_owned(), |parent, name| {
+            let is_link = self.files.list(&parent).get(name).is_some_and(|it| it.is_symlink);
+            if is_link { self.real_path(&parent.join(name)) } else { parent.join(name) }
+        })
+    }
+
+    pub fn has_directory(self, parent: &Path, name: &str) -> bool {
+        self.files.list(parent).get(name.as_ref()).is_some_and(|entry| entry.is_dir)
+    }
+
+    fn note<T>(self, insert: impl FnOnce(&mut Facts) -> T) {
+        if let Some(facts) = self.facts {
+            insert(&mut facts.lock());
+        }
+    }
+}
+
+impl<K: Hash + Eq + Clone, T: PartialEq> Cache<K, T> {
+    pub fn new(capacity: usize) -> Cache<K, T> {
+        Cache { capacity, state: Mutex::new(State { entries: FxHashMap::default(), clock: 0 }) }
+    }
+
+    /// No lock is held while `compute` runs, so a slow answer delays no other.
+    pub fn get(&self, reader: Reader, key: &K, compute: impl FnOnce(Reader) -> T) -> Arc<T> {
+        let earlier = self.touch(key);
+        if let Some(memo) = earlier.as_ref().filter(|memo| memo.is_current(reader)) {
+            return memo.traced.value.clone();
+        }
+        let facts = Mutex::default();
+        let traced = reader.files.trace(|files| {
+            let value = compute(Reader { files, untraced: reader.untraced, facts: Some(&facts) });
+            let earlier = earlier.map(|memo| memo.traced.value.clone());
+            earlier.filter(|earlier| **earlier == value).unwrap_or_else(|| Arc::new(value))
+        });
+        let memo = Memo { traced, facts: facts.into_inner() };
+        reader.note(|outer| outer.extend(&memo.facts));
+        let value = memo.traced.value.clone();
+        self.insert(key, memo);
+        value
+    }
+
+    /// The last value, current or not.
+    pub fn last(&self, key: &K) -> Option<Arc<T>> {
+        self.touch(key).map(|memo| memo.traced.value.clone())
+    }
+
+    fn touch(&self, key: &K) -> Option<Arc<Memo<T>>> {
+        let state = &mut *self.state.lock();
+        state.clock += 1;
+        let (used, memo) = state.entries.get_mut(key)?;
+        *used = state.clock;
+        Some(memo.clone())
+    }
+
+    fn insert(&self, key: &K, memo: Memo<T>) {
+        let state = &mut *self.state.lock();
+        state.clock += 1;
+        state.entries.insert(key.clone(), (state.clock, Arc::new(memo)));
+        if state.entries.len() > self.capacity {
+            let oldest = state.entries.values().map(|(used, _)| *used).min();
+            state.entries.retain(|_, (used, _)| Some(*used) != oldest);
+        }
+    }
+}
+
+impl<T> Memo<T> {
+    /// Reads everything again through `reader`, which makes it an outer computation's input too.
+    fn is_current(&self, reader: Reader) -> bool {
+        let Facts { imports, open_imports, links, programs } = &self.facts;
+        self.traced.is_current(reader.files)
+            && links.iter().all(|(path, real)| reader.real_path(path) == *real)
+            && programs.iter().all(|(path, stamp)| reader.program(path) == *stamp)
+            && open_imports.iter().all(|(path, revision)| reader.open_imports(path) == *revision)
+            && imports.iter().all(|(path, was)| reader.imports(path).map(|it| it.revision) == *was)
+    }
+}
+
+impl Facts {
+    fn extend(&mut self, inner: &Facts) {
+        self.imports.extend(inner.imports.clone());
+        self.open_imports.extend(inner.open_imports.clone());
+        self.links.extend(inner.links.clone());
+        self.programs.extend(inner.programs.clone());
+    }
+}
+
+/// Removes `.` and `..` without regard to symlinks, as the compiler does when it joins paths.
+pub(super) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            std::path::Component::CurDir => {}
+            std::path::Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}
+
+/// The directory that holds `file`.
+pub(super) fn parent(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
