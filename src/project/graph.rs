@@ -120,7 +120,8 @@ impl Graph {
 }
 
 impl Shape {
-    pub fn build(reader: Reader, root: &Root) -> Shape {
+    /// `stray` is a file that the root does not reach, to be added with all that it does reach.
+    pub fn build(reader: Reader, root: &Root, mut stray: Option<&Path>) -> Shape {
         let search = &root.search;
         if let Some((library, _)) = search.settled_library() {
             reader.open_imports(library);
@@ -156,6 +157,10 @@ impl Shape {
                 }
             }
             next += 1;
+            if let Some(stray) = stray.take_if(|_| next == nodes.len()) {
+                indices.insert(stray.into(), next);
+                nodes.push(Node::new(stray.to_owned()));
+            }
         }
         let mut sorted: Vec<_> = (0..nodes.len()).collect();
         sorted.sort_unstable_by_key(|&index| nodes[index].key());

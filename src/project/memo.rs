@@ -5,7 +5,7 @@
 
 use std::fs::{self, Permissions};
 use std::hash::Hash;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -114,6 +114,10 @@ impl<'a> Reader<'a> {
 
     /// The real path of `relative`, a file on disk, as seen from the real `directory`.
     pub fn file(self, directory: &Path, relative: impl AsRef<Path>) -> Option<PathBuf> {
+        let relative = relative.as_ref();
+        if is_downward(relative) {
+            return self.file_below(directory, relative);
+        }
         let path = normalize(&directory.join(relative));
         let base = directory.ancestors().find(|base| path.starts_with(base));
         let base = base.or_else(|| path.ancestors().last())?;
@@ -215,12 +219,17 @@ pub(super) fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {
-            std::path::Component::CurDir => {}
-            std::path::Component::ParentDir => drop(normal.pop()),
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
             _ => normal.push(component),
         }
     }
     normal
+}
+
+/// Whether `path` is only names: no root, `.` or `..`.
+pub(super) fn is_downward(path: &Path) -> bool {
+    path.components().all(|component| matches!(component, Component::Normal(_)))
 }
 
 /// The directory that holds `file`.

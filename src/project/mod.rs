@@ -32,7 +32,7 @@ pub use environment::Environment;
 pub use graph::{Edge, Graph};
 pub use layout::{Layout, MAX_SOURCE_FILES, ScanLimit};
 pub use package::{Build, Package, Task};
-pub use root::{Reason, Root, RootId, RootKind};
+pub use root::{Reason, Root, RootId, RootKind, path_argument};
 pub use toolchain::{MissingToolchain, Toolchain};
 pub use version::{Requirement, Version};
 pub use workspace::Workspace;

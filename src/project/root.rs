@@ -248,11 +248,13 @@ fn working_directory(
 
 /// Nim 1's nimsuggest guesses the library from `PATH`, and guesses wrong on Debian.
 fn needs_library(toolchain: &Toolchain) -> bool {
-    toolchain.version.as_ref().is_some_and(|version| *version < Version::new(2, 0, 0))
+    !toolchain.is_library_guessed
+        && toolchain.version.as_ref().is_some_and(|version| *version < Version::new(2, 0, 0))
 }
 
-/// The compiler substitutes `$name` in a path, so a `$` that is meant has to be doubled.
-fn path_argument(switch: &str, path: &Path) -> OsString {
+/// `switch` (such as `--path:`) followed by `path`. The compiler substitutes `$name` in a path, so
+/// a `$` that is meant has to be doubled.
+pub fn path_argument(switch: &str, path: &Path) -> OsString {
     let mut argument = OsString::from(switch);
     match path.to_str() {
         Some(text) => argument.push(text.replace('$', "$$")),

@@ -1,12 +1,12 @@
 //! Turns the path in an `import` or `include` into a file, as the compiler does.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::Toolchain;
-use super::memo::{Reader, normalize, parent};
+use super::memo::{Reader, is_downward, normalize, parent};
 use super::options::normalized;
 use super::package::manifest_in;
 use crate::vfs::Files;
@@ -70,9 +70,11 @@ impl Search {
 
     /// The view that remembers `path`, if that is in the unchanging library.
     pub fn settled_view(&self, path: &Path) -> Option<&Files> {
-        self.settled_library()
-            .filter(|(library, _)| path.starts_with(library))
-            .map(|(_, view)| view)
+        let (library, view) = self.settled_library()?;
+        // Both are real paths, so bytes will do. Comparing components was a fifth of a graph's cost.
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let rest = bytes.strip_prefix(library.as_os_str().as_encoded_bytes())?;
+        rest.first().is_none_or(|&byte| is_separator(byte.into())).then_some(view)
     }
 }
 
@@ -121,8 +123,8 @@ impl Resolver<'_> {
     fn file(&self, directory: &Path, relative: &str) -> Option<PathBuf> {
         let settled = self.search.settled_view(directory);
         let stays_inside = |_: &&Files| {
-            let is_downward = !relative.contains("..") && Path::new(relative).is_relative();
-            is_downward || self.search.settled_view(&normalize(&directory.join(relative))).is_some()
+            is_downward(relative.as_ref())
+                || self.search.settled_view(&normalize(&directory.join(relative))).is_some()
         };
         settled.filter(stays_inside).map_or(self.reader, Reader::new).file(directory, relative)
     }

@@ -8,18 +8,22 @@ use super::memo::{Reader, parent};
 use super::{Environment, Requirement, Version};
 use crate::vfs::{Files, Revision, real_path};
 
+const MAX_SCRIPT_BYTES: u64 = 64 << 10;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Toolchain {
     pub nim: PathBuf,
     pub nimsuggest: Option<PathBuf>,
     pub nimble: Option<PathBuf>,
     pub nimpretty: Option<PathBuf>,
-    /// The directory of `system.nim`. Behind a wrapper script, that of the next Nim on `PATH`.
+    /// The directory of `system.nim`. Behind a wrapper it may be a guess.
     pub library: Option<PathBuf>,
     /// The version of `library`.
     pub version: Option<Version>,
-    /// Whether `nim` is a launcher whose real compiler is unknown, so that `library` is a guess.
+    /// Whether `nim` is a script or shim that starts the real compiler.
     pub is_wrapper: bool,
+    /// The wrapper does not say which compiler it starts, so `library` is that of the next on `PATH`.
+    pub(super) is_library_guessed: bool,
     /// Changes when any of the above does, or a program is replaced.
     pub(super) identity: Revision,
     pub(super) library_view: LibraryView,
@@ -116,18 +120,21 @@ impl Finder<'_> {
     }
 
     fn around(&self, nim: PathBuf, nimsuggest: Option<PathBuf>) -> Toolchain {
-        let own_library = self.library_of(&nim);
+        let is_wrapper = self.library_of(&nim).is_none();
+        let wrapped = is_wrapper.then(|| self.wrapped_by(&nim)).flatten();
+        let own_library = self.library_of(wrapped.as_ref().unwrap_or(&nim));
         // One from another installation would not match this compiler; a wrapper is the user's wish.
         let companion = |name: &str| {
             let first = self.on_path(name).next();
             let fits = |it: &&PathBuf| self.library_of(it).is_none_or(|it| Some(it) == own_library);
             let fitting = first.as_ref().filter(fits).cloned();
-            fitting.or_else(|| self.program(&parent(&nim).join(name))).or(first)
+            let beside = |nim: &PathBuf| self.program(&parent(nim).join(name));
+            fitting.or_else(|| [&nim].into_iter().chain(&wrapped).find_map(beside)).or(first)
         };
         let nimsuggest = nimsuggest.or_else(|| companion("nimsuggest"));
         let nimpretty = companion("nimpretty");
         let nimble = self.on_path("nimble").next().or_else(|| companion("nimble"));
-        let is_wrapper = own_library.is_none();
+        let is_library_guessed = own_library.is_none();
         let library =
             own_library.or_else(|| self.on_path("nim").find_map(|nim| self.library_of(&nim)));
         let version = library.as_deref().and_then(|library| self.version_of(library));
@@ -145,9 +152,20 @@ impl Finder<'_> {
             library,
             version,
             is_wrapper,
+            is_library_guessed,
             identity,
             library_view,
         }
+    }
+
+    /// The compiler that a wrapper script names by its absolute path.
+    fn wrapped_by(&self, script: &Path) -> Option<PathBuf> {
+        self.reader.program(script).filter(|stamp| stamp.length <= MAX_SCRIPT_BYTES)?;
+        let source = self.reader.files.read_saved(script).ok()?;
+        let text = source.as_str();
+        let words = text.split(['"', '\'']).chain(text.split_whitespace()).map(Path::new);
+        let compilers = words.filter(|word| word.is_absolute() && word.ends_with("nim"));
+        compilers.filter_map(|path| self.program(path)).find(|nim| self.library_of(nim).is_some())
     }
 
     /// An editor started from a desktop often lacks nimble's and choosenim's directories on `PATH`.

@@ -151,6 +151,14 @@ impl Workspace {
         Arc::new(Graph::new(files, root, self.shape(Reader::new(files), root)))
     }
 
+    /// The graph of `root`, extended by `path` and what that reaches if `root` does not reach it.
+    pub fn graph_covering(&self, files: &Files, root: &Root, path: &Path) -> Arc<Graph> {
+        let reader = Reader::new(files);
+        let reached = Some(self.shape(reader, root)).filter(|shape| shape.contains(path));
+        let shape = reached.unwrap_or_else(|| self.shape_with(reader, root, Some(path)));
+        Arc::new(Graph::new(files, root, shape))
+    }
+
     /// Whether `path` is someone else's code: the standard library, or an installed or vendored
     /// package, or anything else outside the folders, if there are any.
     pub fn is_dependency(&self, files: &Files, path: &Path) -> bool {
@@ -189,9 +197,14 @@ impl Workspace {
     }
 
     pub(super) fn shape(&self, reader: Reader, root: &Root) -> Arc<Shape> {
+        self.shape_with(reader, root, None)
+    }
+
+    fn shape_with(&self, reader: Reader, root: &Root, stray: Option<&Path>) -> Arc<Shape> {
         let search = &root.search;
-        let key = Revision::of(&(root.fingerprint, &search.patches, &search.implicit_modules));
-        self.shapes.get(reader, &key, |reader| Shape::build(reader, root))
+        let key =
+            Revision::of(&(root.fingerprint, &search.patches, &search.implicit_modules, stray));
+        self.shapes.get(reader, &key, |reader| Shape::build(reader, root, stray))
     }
 
     pub(super) fn package_in(&self, reader: Reader, directory: &Path) -> Option<Arc<Package>> {

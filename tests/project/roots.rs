@@ -83,6 +83,17 @@ fn the_graph_knows_includers_and_importers() {
 }
 
 #[test]
+fn a_graph_can_cover_a_file_that_its_root_does_not_reach() {
+    let fixture = Fixture::new("#- a.nim\nimport c\n#- stray.nim\nimport b, c\n#- b.nim\n#- c.nim");
+    let (files, root) = (fixture.files(), fixture.root("a.nim"));
+    let covering = |path| fixture.workspace.graph_covering(&files, &root, &fixture.path(path));
+    assert!(covering("c.nim").has_same_shape(&fixture.workspace.graph(&files, &root)));
+    let graph = covering("stray.nim");
+    assert!(graph.source(&fixture.path("b.nim")).is_some());
+    assert_eq!(fixture.show_all(graph.importers_of(&fixture.path("c.nim"))), "a.nim stray.nim");
+}
+
+#[test]
 fn a_front_end_and_a_back_end_share_modules() {
     let fixture = Fixture::of_project("fullstack");
     expect![[r#"

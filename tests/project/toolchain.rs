@@ -92,6 +92,24 @@ fn symlinks_are_resolved_unless_they_lead_to_a_shim() {
 }
 
 #[test]
+fn a_wrapper_script_is_kept_and_only_a_certain_library_is_passed_on() {
+    let mut fixture = Fixture::new("");
+    install(&fixture, "../my nim", "lib", [2, 2, 6]);
+    install(&fixture, "../usr", "lib", [1, 6, 0]);
+    program(&fixture, "../bin/nim");
+    with_path(&mut fixture, &["../bin", "../usr/bin"], Value::Null);
+    fixture.write("../bin/nim", "#!/bin/sh\n$SOMEWHERE/nim \"$@\"");
+    check(&fixture, expect![[r#"../bin/nim ../usr/bin/nimsuggest ../usr/lib Some("1.6.0")"#]]);
+    assert_eq!(fixture.show_all(&fixture.root("a.nim").arguments), "");
+    fixture
+        .write("../bin/nim", &format!("#!/bin/sh\n{:?} \"$@\"", fixture.path("../my nim/bin/nim")));
+    check(
+        &fixture,
+        expect![[r#"../bin/nim ../my nim/bin/nimsuggest ../my nim/lib Some("2.2.6")"#]],
+    );
+}
+
+#[test]
 fn choosenims_selection_is_followed_on_and_off_the_path() {
     let mut fixture = Fixture::new("");
     let select = |fixture: &Fixture, name: &str, version| {
