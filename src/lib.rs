@@ -20,4 +20,8 @@ pub mod project;
 
 pub mod index;
 
+pub mod suggest;
+
+pub mod tools;
+
 pub mod ide;

@@ -67,6 +67,11 @@ impl Files {
         revision_of(&self.read(path))
     }
 
+    /// Whether `source` is a buffer that differs from the disk.
+    pub fn is_unsaved(&self, source: &Source) -> bool {
+        source.is_open() && revision_of(&self.read_saved(source.path())) != Some(source.revision())
+    }
+
     pub fn list(&self, directory: &Path) -> Arc<Listing> {
         let listing = once(&self.view.listings, directory, || self.view.disk.list(directory));
         self.record(|| Input::Directory(directory.to_owned(), listing.revision()));

@@ -1,0 +1,334 @@
+//! The thread that owns one root's nimsuggest and its queue.
+//!
+//! The child starts on demand and stops when it is idle or evicted. After a death the query is
+//! tried once more, unless it was the first that the child had seen.
+
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use anyhow::{anyhow, bail};
+use crossbeam::channel::{Receiver, Sender, at, never, select, unbounded};
+use parking_lot::Mutex;
+
+use super::answers::Answers;
+use super::pipe::{Failure, FailureKind, Patience};
+use super::session::{Query, Role, Session, Setup};
+use super::wire::Reply;
+use crate::process::{Cancel, Cancelled, Pool, Slot, Tenant};
+use crate::project::{Root, RootKind};
+use crate::vfs::Revision;
+
+/// How long after its last query a child's memory is looked at.
+const QUIET: Duration = Duration::from_secs(2);
+const USES_IDLE_TIMEOUT: Duration = Duration::from_secs(20);
+/// Entry points are the dearest to start again.
+const ENTRY_POINT_IDLE_FACTOR: u32 = 10;
+const MIN_GROWTH_TO_REPLACE: u64 = 200 << 20;
+
+pub struct Actor {
+    pub shared: Arc<Shared>,
+    inbox: Sender<Option<Job>>,
+}
+
+pub struct Shared {
+    pub answers: Answers,
+    pub status: Mutex<Status>,
+    pub stop: Cancel,
+    is_evicted: AtomicBool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Status {
+    pub root: Arc<Root>,
+    pub state: State,
+    /// The last death, until a child has started again.
+    pub failure: Option<Failure>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum State {
+    Stopped,
+    Starting {
+        since: Instant,
+    },
+    /// `slow_reason` says why every command waits out nimsuggest's sleep.
+    Running {
+        pid: u32,
+        slow_reason: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    Interactive,
+    Background,
+}
+
+pub struct Job {
+    pub setup: Arc<Setup>,
+    /// Without one, the job starts the child if the budget has room.
+    pub query: Option<(Revision, Query)>,
+    pub urgency: Urgency,
+    pub cancel: Cancel,
+    pub reply: Sender<anyhow::Result<Arc<Reply>>>,
+}
+
+struct Worker {
+    role: Role,
+    owner: usize,
+    shared: Arc<Shared>,
+    inbox: Receiver<Option<Job>>,
+    /// Sending `None` only wakes the worker.
+    to_self: Sender<Option<Job>>,
+    on_change: Arc<dyn Fn() + Send + Sync>,
+    running: Option<Running>,
+    failed_start: Option<FailedStart>,
+}
+
+struct Running {
+    session: Session,
+    slot: Slot,
+    setup: Arc<Setup>,
+    fresh_bytes: u64,
+    used: Instant,
+    is_measured: bool,
+}
+
+struct FailedStart {
+    texts: Revision,
+    failure: Failure,
+    at: Instant,
+    pause: Duration,
+}
+
+impl Actor {
+    pub fn spawn(
+        role: Role,
+        root: Arc<Root>,
+        owner: usize,
+        on_change: Arc<dyn Fn() + Send + Sync>,
+    ) -> io::Result<Actor> {
+        let shared = Arc::new(Shared {
+            answers: Answers::default(),
+            status: Mutex::new(Status { root, state: State::Stopped, failure: None }),
+            stop: Cancel::default(),
+            is_evicted: AtomicBool::new(false),
+        });
+        let (to_self, inbox) = unbounded();
+        let actor = Actor { shared: shared.clone(), inbox: to_self.clone() };
+        let (running, failed_start) = (None, None);
+        let worker =
+            Worker { role, owner, shared, inbox, to_self, on_change, running, failed_start };
+        thread::Builder::new().name("nimsuggest".into()).spawn(|| worker.run())?;
+        Ok(actor)
+    }
+
+    /// A stopped actor drops the job, and with it the sender of its reply.
+    pub fn submit(&self, job: Job) {
+        drop(self.inbox.send(Some(job)));
+    }
+}
+
+impl Worker {
+    fn run(mut self) {
+        let mut queue: VecDeque<Job> = VecDeque::new();
+        while !self.shared.stop.is_cancelled() {
+            queue.extend(self.inbox.try_iter().flatten());
+            queue.retain(|job| !job.cancel.is_cancelled());
+            let next = (0..queue.len()).min_by_key(|&index| queue[index].urgency);
+            if let Some(job) = next.and_then(|index| queue.remove(index)) {
+                drop(job.reply.send(self.serve(&job)));
+                continue;
+            }
+            let alarm = self.rest().map_or_else(never, at);
+            select! {
+                recv(self.inbox) -> job => queue.extend(job.ok().flatten()),
+                recv(alarm) -> _ => {},
+                recv(self.shared.stop.signal()) -> _ => {},
+            }
+        }
+        self.stop_child();
+    }
+
+    fn serve(&mut self, job: &Job) -> anyhow::Result<Arc<Reply>> {
+        let Some((key, query)) = &job.query else {
+            if self.running.is_none()
+                && let Some(slot) = Pool::global().spare(self.tenant(&job.setup))
+            {
+                self.running = Some(self.start(&job.setup, |_| Ok(slot))?);
+            }
+            return Ok(Arc::default());
+        };
+        if let Some(answer) = self.shared.answers.get(*key) {
+            return Ok(answer?);
+        }
+        let mut may_retry = true;
+        loop {
+            let is_used = self.running.as_ref().is_some_and(|running| running.session.is_used);
+            let error = match self.ask(job, query) {
+                Ok(Some(reply)) => {
+                    let reply = Arc::new(reply);
+                    self.shared.answers.insert(*key, Ok(reply.clone()));
+                    return Ok(reply);
+                }
+                Ok(None) if std::mem::take(&mut may_retry) => continue,
+                Ok(None) => bail!("nimsuggest cannot load {}", query.source.path().display()),
+                Err(error) => error,
+            };
+            let Some(failure) = error.downcast_ref::<Failure>() else { return Err(error) };
+            let may_be_innocent = match failure.kind {
+                FailureKind::KilledFromOutside => true,
+                FailureKind::Crashed => is_used,
+                FailureKind::TimedOut => false,
+            };
+            let is_wanted = job.setup.settings.auto_restart && !job.cancel.is_cancelled();
+            if may_be_innocent && is_wanted && std::mem::take(&mut may_retry) {
+                continue;
+            }
+            if !may_be_innocent && self.failed_start.is_none() {
+                self.shared.answers.insert(*key, Err(failure.clone()));
+            }
+            self.report(|status| status.failure = Some(failure.clone()));
+            return Err(error);
+        }
+    }
+
+    fn ask(&mut self, job: &Job, query: &Query) -> anyhow::Result<Option<Reply>> {
+        let mut running = match self.running.take() {
+            Some(running) => running,
+            None => self.start(&job.setup, |worker| match worker.role {
+                Role::Exceptions => Pool::global().transient(&job.cancel),
+                _ => Pool::global().resident(worker.tenant(&job.setup), &job.cancel),
+            })?,
+        };
+        running.slot.mark_used();
+        // Longer than compiling everything: the query has hung, and others may be waiting.
+        let hung = (running.session.start_up * 3).max(Duration::from_secs(10));
+        let patience = self.patience(&job.setup, Some((job.cancel.clone(), hung)));
+        let reply = running.session.ask(&job.setup.files, query, &patience);
+        if running.session.pipe().is_broken() || matches!(reply, Ok(None)) {
+            drop(running);
+            self.report(|status| status.state = State::Stopped);
+        } else {
+            let setup = job.setup.clone();
+            self.running =
+                Some(Running { setup, used: Instant::now(), is_measured: false, ..running });
+        }
+        reply
+    }
+
+    fn start(
+        &mut self,
+        setup: &Arc<Setup>,
+        slot: impl FnOnce(&Worker) -> Result<Slot, Cancelled>,
+    ) -> anyhow::Result<Running> {
+        let texts = setup.root_modules().revision(None);
+        let failed = self.failed_start.as_ref().filter(|failed| failed.texts == texts);
+        if let Some(failed) = failed.filter(|failed| failed.at.elapsed() < failed.pause) {
+            bail!(failed.failure.clone());
+        }
+        let pause = failed.map_or(Duration::from_secs(5), |failed| failed.pause.saturating_mul(4));
+        if let Some(failure) = &self.shared.status.lock().failure
+            && !setup.settings.auto_restart
+        {
+            return Err(anyhow!("{failure}, and the setting autoRestart is off"));
+        }
+        let slot = slot(self)?;
+        self.shared.is_evicted.store(false, Ordering::Relaxed);
+        self.report(|status| status.state = State::Starting { since: Instant::now() });
+        let session = Session::start(self.role, setup, &self.patience(setup, None));
+        let failure = session.as_ref().err().and_then(|error| error.downcast_ref::<Failure>());
+        let failure = failure.filter(|failure| failure.kind != FailureKind::KilledFromOutside);
+        let at = Instant::now();
+        self.failed_start =
+            failure.cloned().map(|failure| FailedStart { texts, failure, at, pause });
+        self.report(|status| {
+            status.failure = failure.cloned();
+            status.state = session.as_ref().map_or(State::Stopped, |session| State::Running {
+                pid: session.pipe().child().id(),
+                slow_reason: session.pipe().slow_reason().map(str::to_owned),
+            });
+        });
+        let session = session?;
+        let fresh_bytes = session.pipe().child().resident_bytes();
+        slot.record_size(fresh_bytes);
+        Ok(Running {
+            session,
+            slot,
+            setup: setup.clone(),
+            fresh_bytes,
+            used: at,
+            is_measured: true,
+        })
+    }
+
+    /// Does what is due while there is no work, and says when to look again.
+    fn rest(&mut self) -> Option<Instant> {
+        let running = self.running.as_mut()?;
+        let Setup { settings, root, .. } = &*running.setup;
+        let idle_timeout = match (self.role, root.kind) {
+            (Role::Exceptions, _) => Duration::ZERO,
+            (Role::Uses, _) => settings.nimsuggest_idle_timeout.min(USES_IDLE_TIMEOUT),
+            (Role::Resident, RootKind::EntryPoint) => {
+                settings.nimsuggest_idle_timeout.saturating_mul(ENTRY_POINT_IDLE_FACTOR)
+            }
+            (Role::Resident, _) => settings.nimsuggest_idle_timeout,
+        };
+        let idle = running.used.elapsed();
+        if idle >= idle_timeout || self.shared.is_evicted.load(Ordering::Relaxed) {
+            self.stop_child();
+            return None;
+        }
+        if !running.is_measured && idle >= QUIET {
+            running.is_measured = true;
+            let bytes = running.session.pipe().child().resident_bytes();
+            running.slot.record_size(bytes);
+            let growth = bytes.saturating_sub(running.fresh_bytes);
+            if self.role == Role::Resident
+                && growth > running.fresh_bytes.max(MIN_GROWTH_TO_REPLACE)
+            {
+                log::info!("replacing nimsuggest, which has grown to {} MB", bytes >> 20);
+                let Running { session, slot, setup, .. } = self.running.take()?;
+                drop(session);
+                self.running = self.start(&setup, |_| Ok(slot)).ok();
+                return Some(Instant::now());
+            }
+        }
+        running.used.checked_add(if running.is_measured {
+            idle_timeout
+        } else {
+            idle_timeout.min(QUIET)
+        })
+    }
+
+    fn stop_child(&mut self) {
+        if self.running.take().is_some() {
+            self.report(|status| status.state = State::Stopped);
+        }
+    }
+
+    fn tenant(&self, setup: &Setup) -> Tenant {
+        let (shared, to_self) = (self.shared.clone(), self.to_self.clone());
+        Tenant {
+            owner: self.owner,
+            owner_limit: NonZero::new(setup.settings.max_nimsuggest_processes),
+            evict: Arc::new(move || {
+                shared.is_evicted.store(true, Ordering::Relaxed);
+                drop(to_self.send(None));
+            }),
+        }
+    }
+
+    fn patience(&self, setup: &Setup, unwanted: Option<(Cancel, Duration)>) -> Patience {
+        Patience { timeout: setup.settings.timeout, stop: self.shared.stop.clone(), unwanted }
+    }
+
+    fn report(&self, change: impl FnOnce(&mut Status)) {
+        change(&mut self.shared.status.lock());
+        (self.on_change)();
+    }
+}

@@ -1,0 +1,128 @@
+//! The arguments that make nimsuggest or `nim check` compile a root as the editor has it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::Context;
+
+use super::Place;
+use crate::process;
+use crate::project::{Graph, Root, RootKind};
+use crate::vfs::{Files, Shadows, Source};
+
+const NIMBLE_API: &str = include_str!("nimble_api.nim");
+
+/// The files that it names last as long as it does.
+pub struct Invocation {
+    pub shadows: Shadows,
+    /// The files that the compiler reads from their shadows.
+    pub unsaved: Vec<PathBuf>,
+    root: Arc<Root>,
+    /// What the compiler calls the root file.
+    staged_root: PathBuf,
+    options: Vec<OsString>,
+}
+
+impl Invocation {
+    /// `graphs` hold every file whose unsaved text the compiler must see; the root's comes first.
+    pub fn new(files: &Files, root: &Arc<Root>, graphs: &[&Graph]) -> anyhow::Result<Invocation> {
+        let mut invocation = Invocation {
+            shadows: Shadows::new()?,
+            unsaved: Vec::new(),
+            root: root.clone(),
+            staged_root: root.file.clone(),
+            options: root.arguments.clone(),
+        };
+        let is_script = matches!(root.kind, RootKind::NimScript | RootKind::Nimble);
+        let is_on_disk = files.is_file(&root.file);
+        if is_script {
+            invocation.as_nimscript()?;
+        }
+        if !is_on_disk {
+            invocation.stand_in(files, graphs)?;
+        }
+        if is_script || !is_on_disk {
+            // Neither is compiled from where its configuration expects.
+            let paths = root.search_paths.iter().rev();
+            invocation.options.extend(paths.map(|path| path_argument("--path:", path)));
+        }
+        for source in files.overlays().documents().iter().map(|document| document.source()) {
+            let is_reached = graphs.iter().any(|graph| graph.contains(source.path()));
+            if is_reached && files.is_unsaved(source) {
+                invocation.track(source)?;
+            }
+        }
+        Ok(invocation)
+    }
+
+    pub fn command(&self, program: &Path, leading: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(leading).args(&self.options).arg(&self.staged_root);
+        command.current_dir(&self.root.working_directory);
+        command
+    }
+
+    /// What the compiler calls `path`.
+    pub fn staged<'a>(&'a self, path: &'a Path) -> &'a Path {
+        if path == self.root.file { &self.staged_root } else { path }
+    }
+
+    /// Undoes [`Invocation::staged`].
+    pub fn unstage(&self, place: &mut Place) {
+        if place.path.as_os_str() == self.staged_root.as_os_str() {
+            place.path.clone_from(&self.root.file);
+        }
+    }
+
+    fn as_nimscript(&mut self) -> anyhow::Result<()> {
+        // `system` does not compile for NimScript under the default memory management. Skipping
+        // the configuration keeps a broken `config.nims` from hiding its own errors.
+        let options =
+            ["-d:nimscript", "-d:nimconfig", "--mm:refc", "--skipProjCfg", "--skipParentCfg"];
+        self.options.extend(options.map(OsString::from));
+        if self.root.kind == RootKind::Nimble {
+            let api = self.shadows.add("nimble_api.nim", NIMBLE_API)?;
+            self.options.push(path_argument("--import:", &api));
+        }
+        Ok(())
+    }
+
+    /// The compiler needs its root on disk. A buffer that was never saved gets a place in a copy of
+    /// the directory tree, with links to its configuration and to what it imports.
+    fn stand_in(&mut self, files: &Files, graphs: &[&Graph]) -> anyhow::Result<()> {
+        let root = self.root.clone();
+        self.staged_root = self.shadows.mirrored(&root.file)?;
+        fs::write(&self.staged_root, files.read(&root.file)?.as_str())
+            .with_context(|| format!("cannot write {}", self.staged_root.display()))?;
+        let imports = graphs.iter().flat_map(|graph| graph.imports_of(&root.file));
+        let configuration = root.config_files.iter().map(PathBuf::as_path);
+        for original in imports.map(|edge| edge.file).chain(configuration) {
+            if let Err(error) = process::symlink_file(original, &self.shadows.mirrored(original)?) {
+                log::debug!("cannot link to {}: {error}", original.display());
+            }
+        }
+        self.options.extend(root.file.parent().map(|it| path_argument("--path:", it)));
+        Ok(())
+    }
+
+    fn track(&mut self, source: &Source) -> anyhow::Result<()> {
+        let shadow = self.shadows.write(source.path(), source.as_str())?;
+        let mut original = self.staged(source.path()).to_owned();
+        // The option is split at commas, and the compiler sees through a link.
+        if original.to_string_lossy().contains(',') {
+            original = self.shadows.alias(&original)?;
+        }
+        let mut option = OsString::from("--trackDirty:");
+        option.extend([shadow.as_os_str(), ",".as_ref(), original.as_os_str(), ",1,1".as_ref()]);
+        self.options.push(option);
+        self.unsaved.push(source.path().to_owned());
+        Ok(())
+    }
+}
+
+fn path_argument(switch: &str, path: &Path) -> OsString {
+    format!("{switch}{}", path.display()).replace('$', "$$").into()
+}

@@ -1,0 +1,96 @@
+//! What a running nimsuggest has compiled, and so what it must compile again before a query.
+//!
+//! nimsuggest notices no change by itself, marks only the direct importers of a module that it is
+//! told about, and leaves a module half compiled after most queries. Recompiling a module also
+//! makes its types new, so that everything above it must follow, in order.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::modules::{Module, Modules};
+use crate::vfs::Revision;
+
+#[derive(Default)]
+pub struct Ledger {
+    entries: FxHashMap<OsString, Entry>,
+    clock: u64,
+}
+
+struct Entry {
+    identity: Revision,
+    compiled_at: u64,
+    /// False after a query, which stops at the cursor or compiles a rewritten text.
+    is_whole: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Staleness {
+    /// The ledger has never seen the file.
+    New,
+    /// The compiler holds another text, or only part of this one.
+    Changed,
+    /// Only something that it imports or includes is stale.
+    Inherited,
+}
+
+impl Ledger {
+    /// The stale ones of `modules`, in the order to compile them. `queried` are about to be
+    /// compiled by a query, so their own state does not matter.
+    pub fn stale<'a>(
+        &self,
+        modules: &'a Modules,
+        queried: &[&Path],
+    ) -> Vec<(&'a Module, Staleness)> {
+        let modules = modules.list();
+        let is_queried = |index: usize| queried.iter().any(|path| modules[index].is(path));
+        let entries: Vec<_> = modules.iter().map(|module| self.entry(module.path())).collect();
+        let is_outdated_by = |entry: &Entry, need: usize| {
+            entries[need].is_some_and(|it| it.compiled_at > entry.compiled_at) && !is_queried(need)
+        };
+        let own_staleness = |(index, module): (usize, &Module)| match entries[index] {
+            None => Some(Staleness::New),
+            Some(entry) if entry.identity != module.identity => Some(Staleness::Changed),
+            Some(_) if is_queried(index) => None,
+            Some(entry) if !entry.is_whole => Some(Staleness::Changed),
+            Some(entry) => (module.needs.iter().any(|&need| is_outdated_by(entry, need)))
+                .then_some(Staleness::Inherited),
+        };
+        let mut stale: Vec<_> = modules.iter().enumerate().map(own_staleness).collect();
+        // One pass is enough unless imports form a cycle.
+        let mut is_spreading = stale.iter().any(Option::is_some);
+        while std::mem::take(&mut is_spreading) {
+            for (index, module) in modules.iter().enumerate() {
+                let spreads = |&need: &usize| stale[need].is_some() && !is_queried(need);
+                if stale[index].is_none() && module.needs.iter().any(spreads) {
+                    stale[index] = Some(Staleness::Inherited);
+                    is_spreading = true;
+                }
+            }
+        }
+        modules.iter().zip(stale).filter_map(|(module, why)| Some((module, why?))).collect()
+    }
+
+    /// Notes that `modules` were compiled together, whole or not.
+    pub fn compiled<'a>(&mut self, modules: impl IntoIterator<Item = &'a Module>, is_whole: bool) {
+        self.clock += 1;
+        self.enter(modules, is_whole);
+    }
+
+    /// Notes that `modules` were added, which outdates nothing.
+    pub fn loaded<'a>(&mut self, modules: impl IntoIterator<Item = &'a Module>) {
+        self.enter(modules, true);
+    }
+
+    fn enter<'a>(&mut self, modules: impl IntoIterator<Item = &'a Module>, is_whole: bool) {
+        for module in modules {
+            let entry = Entry { identity: module.identity, compiled_at: self.clock, is_whole };
+            self.entries.insert(module.path().into(), entry);
+        }
+    }
+
+    fn entry(&self, path: &Path) -> Option<&Entry> {
+        self.entries.get(path.as_os_str())
+    }
+}

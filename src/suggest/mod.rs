@@ -1,0 +1,28 @@
+//! Asks nimsuggest, and keeps it alive, current and within bounds.
+//!
+//! [`Compilers`] holds one actor for each root, which owns the child and its queue. [`Compiler`]
+//! asks questions about one file. Its answers reflect the view that it was made with; a crash, a
+//! hang or a missing toolchain is an error, never an empty answer.
+//!
+//! Nothing outside this module knows which protocol answered, or what text the compiler was shown.
+
+mod actor;
+mod answers;
+mod compilers;
+mod invocation;
+mod ledger;
+mod message;
+mod modules;
+mod pipe;
+mod questions;
+mod rewrite;
+mod session;
+mod wire;
+
+pub use actor::{State, Status, Urgency};
+pub use compilers::Compilers;
+pub use invocation::Invocation;
+pub use message::{Message, Place, Point, Severity};
+pub use pipe::{Failure, FailureKind};
+pub use questions::{Compiler, FileUses};
+pub use wire::{ExceptionHint, Reply, Symbol};

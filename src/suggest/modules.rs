@@ -1,0 +1,77 @@
+//! The files that a query depends on, in the order that the compiler finishes them.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::project::Graph;
+use crate::vfs::{Revision, Source};
+
+#[derive(Default)]
+pub struct Modules(Vec<Module>);
+
+pub struct Module {
+    pub source: Arc<Source>,
+    /// What it imports and includes, as indices.
+    pub needs: Vec<usize>,
+    pub is_include: bool,
+    /// Changes with its text, and with the files that its imports lead to.
+    pub identity: Revision,
+}
+
+impl Modules {
+    /// Everything that each file reaches in its graph, and the files themselves.
+    pub fn reached_from<'a>(starts: impl IntoIterator<Item = (&'a Graph, &'a Path)>) -> Modules {
+        let mut finished = Vec::new();
+        let mut indices: FxHashMap<&OsStr, usize> = FxHashMap::default();
+        for (graph, start) in starts {
+            let mut stack = Vec::new();
+            let mut next = Some(start);
+            loop {
+                if let Some(path) = next
+                    && !indices.contains_key(path.as_os_str())
+                    && let Some(source) = graph.source(path)
+                {
+                    indices.insert(path.as_os_str(), 0);
+                    stack.push((source, graph.imports_of(path), Vec::new()));
+                }
+                let Some((_, edges, needs)) = stack.last_mut() else { break };
+                next = edges.next().map(|edge| edge.file);
+                needs.extend(next.map(Path::as_os_str));
+                if let Some((source, _, needs)) = stack.pop_if(|_| next.is_none()) {
+                    indices.insert(source.path().as_os_str(), finished.len());
+                    finished.push((source, needs, graph.includer_of(source.path()).is_some()));
+                }
+            }
+        }
+        let modules = finished.into_iter().map(|(source, needs, is_include)| Module {
+            identity: Revision::of(&(source.revision(), &needs)),
+            needs: needs.iter().filter_map(|need| indices.get(need).copied()).collect(),
+            source: Arc::clone(source),
+            is_include,
+        });
+        Modules(modules.collect())
+    }
+
+    pub fn list(&self) -> &[Module] {
+        &self.0
+    }
+
+    /// Changes with any of the files but `except`.
+    pub fn revision(&self, except: Option<&Path>) -> Revision {
+        let others = self.0.iter().filter(|module| except.is_none_or(|path| !module.is(path)));
+        Revision::of(&others.map(|module| module.identity).collect::<Vec<_>>())
+    }
+}
+
+impl Module {
+    pub fn path(&self) -> &Path {
+        self.source.path()
+    }
+
+    pub fn is(&self, path: &Path) -> bool {
+        self.path().as_os_str() == path.as_os_str()
+    }
+}

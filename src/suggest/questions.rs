@@ -1,0 +1,364 @@
+//! What can be asked about a file, and the commands that get a right answer without a crash.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{bail, ensure};
+use crossbeam::channel::{at, bounded, never, select};
+
+use super::actor::{Job, State, Urgency};
+use super::compilers::Compilers;
+use super::message::{Message, Place, Point, Severity};
+use super::modules::Modules;
+use super::pipe::{Failure, FailureKind};
+use super::rewrite::{self, Probed};
+use super::session::{Query, Role, Setup};
+use super::wire::{NOWHERE, Reply, Symbol};
+use crate::process::{Cancel, Cancelled};
+use crate::project::{Graph, Root, Version, Workspace};
+use crate::syntax::{self, NodeKind};
+use crate::text::{Text, TextRange, TextSize, same_identifier};
+use crate::vfs::{Files, Revision, Source};
+
+/// How long completion waits for a running compiler, and for one that is starting.
+const COMPLETION_PATIENCE: Duration = Duration::from_millis(1800);
+const START_UP_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Errors that nimsuggest reports only because it has compiled the same declaration before.
+const FALSE_ERRORS: [&str; 5] = [
+    "method is not a base",
+    "cannot bind another '",
+    "invalid declaration order; cannot attach",
+    "method has lock level",
+    "type bound operation `",
+];
+
+/// The compiler of one file's root, as one request sees the files.
+pub struct Compiler<'a> {
+    compilers: &'a Compilers,
+    workspace: &'a Workspace,
+    setup: Arc<Setup>,
+    graph: Arc<Graph>,
+    source: Arc<Source>,
+    cancel: &'a Cancel,
+    urgency: Urgency,
+}
+
+/// A symbol, and where the compiler has seen it used in one file.
+pub struct FileUses {
+    pub symbol: Symbol,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone)]
+struct Question<'a> {
+    role: Role,
+    verb: &'static str,
+    at: Point,
+    arguments: String,
+    /// In place of the file's own.
+    text: Option<&'a str>,
+    /// Where the text may be [`rewrite::focused`].
+    focus: Option<TextSize>,
+    deadline: Option<Instant>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(
+        compilers: &'a Compilers,
+        files: &Files,
+        workspace: &'a Workspace,
+        source: &Arc<Source>,
+        cancel: &'a Cancel,
+        urgency: Urgency,
+    ) -> Compiler<'a> {
+        let root = workspace.root_of(files, source.path());
+        let graph = workspace.graph(files, &root);
+        let (files, settings) = (files.clone(), workspace.settings().clone());
+        let setup = Arc::new(Setup { files, settings, root, graphs: vec![graph.clone()] });
+        Compiler { compilers, workspace, setup, graph, source: source.clone(), cancel, urgency }
+    }
+
+    pub fn root(&self) -> &Arc<Root> {
+        &self.setup.root
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// Whether a question would be put without waiting for the project to compile.
+    pub fn is_running(&self) -> bool {
+        matches!(self.state(), Some(State::Running { .. }))
+    }
+
+    /// What the name at `name` refers to. Several where generic code leaves the choice open.
+    pub fn definitions(&self, name: TextRange) -> anyhow::Result<Vec<Symbol>> {
+        let tree = self.source.tree();
+        let is_generic = tree.enclosing(name.start()).any(|node| {
+            node.kind() == NodeKind::Routine && node.child(NodeKind::GenericParams).is_some()
+        });
+        let is_template = tree.is_in_template(name.start());
+        // `def` gives up compiling at the name, which in these leaves a state that crashes.
+        let is_fragile = is_template || tree.is_in_type_section(name.start());
+        let verb = if is_fragile || is_generic { "dus" } else { "def" };
+        let whole = Question::new(verb, self.point_in(name));
+        let ask = |question| anyhow::Ok(self.declared(&*self.ask(question)?, name));
+        // A name in a generic or a template may get its meaning only where that is used.
+        if !is_generic && !is_template {
+            let symbols = ask(Question { focus: Some(name.start()), ..whole.clone() })?;
+            if !symbols.is_empty() {
+                return Ok(symbols);
+            }
+        }
+        ask(whole)
+    }
+
+    /// The uses in this file of the name at `name`. They may include places where an earlier
+    /// version of the text used it, and miss uses through other instances of a generic.
+    pub fn uses_in_file(&self, name: TextRange) -> anyhow::Result<Option<FileUses>> {
+        let reply = self.ask(Question::new("dus", self.point_in(name)))?;
+        let here = reply.symbols.iter().filter(|row| row.place.path == self.source.path());
+        let points = here.map(|row| row.place.point).collect();
+        Ok(self.declared(&reply, name).pop().map(|symbol| FileUses { symbol, points }))
+    }
+
+    /// Every use of the name at `name` in `others`, which must share this root's configuration,
+    /// and in everything that the root reaches.
+    pub fn uses(&self, name: TextRange, others: &[Arc<Source>]) -> anyhow::Result<Vec<Place>> {
+        let Setup { files, settings, root, .. } = &*self.setup;
+        let mut graphs = vec![self.graph.clone()];
+        let mut starts = vec![(self.graph.clone(), self.module().to_owned())];
+        for path in others.iter().map(|source| source.path()) {
+            if !graphs.iter().any(|graph| graph.contains(path)) {
+                graphs.push(self.workspace.graph(files, &self.workspace.root_of(files, path)));
+            }
+            let module =
+                |graph: &Arc<Graph>| Some((graph.clone(), graph.module_of(path)?.to_owned()));
+            starts.extend(graphs.iter().find_map(module));
+        }
+        starts.push((self.graph.clone(), root.file.clone()));
+        let setup =
+            Setup { files: files.clone(), settings: settings.clone(), root: root.clone(), graphs };
+        let question = Question { role: Role::Uses, ..Question::new("use", self.point_in(name)) };
+        let reply = self.submit(question, Arc::new(setup), starts)?;
+        let named = reply.symbols.iter().filter(|row| self.is_spelt(row, name));
+        Ok(named.map(|row| row.place.clone()).collect())
+    }
+
+    /// What can follow the dot before `member`, whatever has been typed of it, best first.
+    pub fn members(&self, member: TextRange) -> anyhow::Result<Arc<Reply>> {
+        let at = Point::of(self.source.text(), member.start());
+        let text = rewrite::without_member(self.source.as_str(), member, at.column);
+        let patience = match self.state() {
+            Some(State::Running { .. }) => COMPLETION_PATIENCE,
+            Some(State::Starting { since }) => START_UP_PATIENCE.saturating_sub(since.elapsed()),
+            _ => START_UP_PATIENCE,
+        };
+        self.suggest(&text, member.start(), patience.max(COMPLETION_PATIENCE))
+    }
+
+    /// The names in scope that have the first letter of `word`, best first.
+    pub fn names(&self, word: TextRange) -> anyhow::Result<Arc<Reply>> {
+        let text = self.source.as_str();
+        let first = text[word].chars().next().map_or(0.into(), TextSize::of);
+        let cursor = word.start() + first;
+        let text = [&text[..cursor.into()], &text[word.end().into()..]].concat();
+        self.suggest(&text, cursor, COMPLETION_PATIENCE)
+    }
+
+    /// The routines that fit the call whose arguments start at `offset`, just after its `(`.
+    pub fn overloads(&self, offset: TextSize) -> anyhow::Result<Arc<Reply>> {
+        let at = Point::of(self.source.text(), offset);
+        self.ask(Question { focus: Some(offset), ..Question::new("con", at) })
+    }
+
+    /// Each variable, constant and loop variable by the start of its name, with its type. One in
+    /// generic code appears once for each instance.
+    pub fn variable_types(&self) -> anyhow::Result<Vec<(TextSize, String)>> {
+        let probed = Probed::new(&self.source.tree());
+        let reply =
+            self.ask(Question { text: Some(&probed.text), ..Question::new("outline", NOWHERE) })?;
+        let (text, tree) = (Text::new(probed.text.as_str()), syntax::parse(&probed.text));
+        let variables = reply.symbols.iter().filter(|row| {
+            matches!(&*row.kind, "Let" | "Var") && row.place.path == self.source.path()
+        });
+        let typed = variables.filter_map(|row| {
+            // Generated variables claim the place of the code that they were generated from.
+            let offset = row.place.point.offset(&text);
+            let written =
+                tree.token_after(offset).filter(|token| token.range().start() == offset)?;
+            let written = &text.as_str()[written.range()];
+            let name = row.name.trim_matches('`').split('`').next()?;
+            same_identifier(written, name).then_some(())?;
+            Some((probed.origin(name, offset)?, row.signature.clone()))
+        });
+        Ok(typed.collect())
+    }
+
+    /// The calls that can raise. Compiles the whole project in a process of its own.
+    pub fn exceptions(&self) -> anyhow::Result<Arc<Reply>> {
+        let toolchain = self.root().toolchain.clone()?;
+        if toolchain.version.as_ref().is_some_and(|version| *version < Version::new(2, 2, 0)) {
+            return Ok(Arc::default());
+        }
+        let actor = self.compilers.actor(Role::Exceptions, self.root(), &self.setup.settings)?;
+        let failure = actor.shared.status.lock().failure.clone();
+        if let Some(failure @ Failure { kind: FailureKind::TimedOut, .. }) = failure {
+            bail!("exception hints are off for {}: {failure}", self.root().file.display());
+        }
+        let end = self.source.text().line_count() + 1;
+        self.ask(Question {
+            role: Role::Exceptions,
+            arguments: format!(":{end}:0 +exceptionHints -typeHints"),
+            ..Question::new("inlayHints", Point { line: 1, column: 0 })
+        })
+    }
+
+    /// The errors from compiling just this file's module. Quick, but only `nim check` is the truth.
+    pub fn errors(&self) -> anyhow::Result<Vec<Message>> {
+        let reply = self.ask(Question::new("chk", NOWHERE))?;
+        let is_credible = |message: &&Message| {
+            message.severity == Severity::Error
+                && !FALSE_ERRORS.iter().any(|kind| message.text.contains(kind))
+        };
+        Ok(reply.messages.iter().filter(is_credible).cloned().collect())
+    }
+
+    fn suggest(
+        &self,
+        text: &str,
+        cursor: TextSize,
+        patience: Duration,
+    ) -> anyhow::Result<Arc<Reply>> {
+        let tree = self.source.tree();
+        let line = self.source.text().line_range(self.source.text().line_of(cursor));
+        let is_import_line = tree
+            .tokens_in(line)
+            .iter()
+            .any(|token| matches!(token.kind, syntax::TokenKind::Import | syntax::TokenKind::From));
+        ensure!(
+            !is_import_line && tree.import_at(cursor).is_none() && !tree.is_in_type_section(cursor),
+            "nimsuggest crashes when it completes in an import or a type section"
+        );
+        self.ask(Question {
+            text: Some(text),
+            focus: Some(cursor),
+            deadline: Some(Instant::now() + patience),
+            ..Question::new("sug", Point::of(self.source.text(), cursor))
+        })
+    }
+
+    fn ask(&self, question: Question) -> anyhow::Result<Arc<Reply>> {
+        // The compiler never reloads `system`, so recompiling a part of it splits its types in two.
+        let library = self.root().toolchain.as_ref().ok().and_then(|it| it.library.as_ref());
+        if let Some(library) = library.filter(|library| self.source.path().starts_with(library)) {
+            let system = library.join("system.nim");
+            let is_part = self.module() == system
+                || self.graph.importers_of(self.module()).contains(&&*system);
+            ensure!(!is_part, "nimsuggest cannot look into a part of the system module");
+        }
+        self.submit(
+            question,
+            self.setup.clone(),
+            vec![(self.graph.clone(), self.module().to_owned())],
+        )
+    }
+
+    fn submit(
+        &self,
+        question: Question,
+        setup: Arc<Setup>,
+        starts: Vec<(Arc<Graph>, PathBuf)>,
+    ) -> anyhow::Result<Arc<Reply>> {
+        let Question { role, verb, at: point, arguments, text, focus, deadline } = question;
+        let actor = self.compilers.actor(role, &setup.root, &setup.settings)?;
+        let modules = Modules::reached_from(starts.iter().map(|(graph, path)| (&**graph, &**path)));
+        let path = self.source.path();
+        let shown = text.map_or(self.source.revision(), Revision::of);
+        let key = Revision::of(&(verb, path, point, shown, focus, modules.revision(Some(path))));
+        if let Some(answer) = actor.shared.answers.get(key) {
+            return Ok(answer?);
+        }
+        let focused = focus.and_then(|cursor| {
+            let tree =
+                text.map_or_else(|| self.source.tree(), |text| Arc::new(syntax::parse(text)));
+            rewrite::focused(&tree, cursor)
+        });
+        let query = Query {
+            verb,
+            source: self.source.clone(),
+            rewritten: focused.or(text.map(str::to_owned)),
+            at: point,
+            arguments,
+            starts: starts.into_iter().map(|(_, path)| path).collect(),
+            modules,
+        };
+        let (reply, replies) = bounded(1);
+        let (urgency, cancel) = (self.urgency, self.cancel.clone());
+        actor.submit(Job { setup, query: Some((key, query)), urgency, cancel, reply });
+        select! {
+            recv(replies) -> reply => reply.map_err(|_| Cancelled)?,
+            recv(self.cancel.signal()) -> _ => bail!(Cancelled),
+            recv(actor.shared.stop.signal()) -> _ => bail!(Cancelled),
+            recv(deadline.map_or_else(never, at)) -> _ => bail!("nimsuggest is still compiling"),
+        }
+    }
+
+    fn state(&self) -> Option<State> {
+        let actor = self.compilers.actor(Role::Resident, self.root(), &self.setup.settings).ok()?;
+        Some(actor.shared.status.lock().state.clone())
+    }
+
+    fn module(&self) -> &Path {
+        self.graph.module_of(self.source.path()).unwrap_or(self.source.path())
+    }
+
+    /// The compiler takes a name to be as long as its declaration spells it, from its first byte.
+    /// The second byte keeps clear of the implicit `result`, which claims a line's first six.
+    fn point_in(&self, name: TextRange) -> Point {
+        let start = Point::of(self.source.text(), name.start());
+        let is_long = u32::from(name.len()) > 1 && !self.source.as_str()[name].starts_with('`');
+        Point { column: start.column + u32::from(start.column == 5 && is_long), ..start }
+    }
+
+    /// The declarations in a reply to `def` or `dus`.
+    fn declared(&self, reply: &Reply, name: TextRange) -> Vec<Symbol> {
+        let at = Point::of(self.source.text(), name.start());
+        let mut symbols: Vec<Symbol> = Vec::new();
+        for row in reply.symbols.iter().filter(|row| !row.is_use && self.is_spelt(row, name)) {
+            // After a forward declaration, every later use is reported as if it declared the name.
+            let is_echo = row.place.point == at && row.place.path == self.source.path();
+            if !(is_echo && !symbols.is_empty()) && symbols.iter().all(|it| it.place != row.place) {
+                symbols.push(row.clone());
+            }
+        }
+        symbols
+    }
+
+    /// Generated code borrows positions, so what is found at a name may be another symbol.
+    fn is_spelt(&self, symbol: &Symbol, name: TextRange) -> bool {
+        let written = &self.source.as_str()[name];
+        let declared = symbol.name.trim_matches('`');
+        let declared = declared.split("`gensym").next().unwrap_or(declared);
+        symbol.kind == "Module"
+            || same_identifier(declared, written)
+            || declared.strip_suffix('=').is_some_and(|setter| same_identifier(setter, written))
+    }
+}
+
+impl Question<'_> {
+    fn new(verb: &'static str, at: Point) -> Question<'static> {
+        let arguments = String::new();
+        Question {
+            role: Role::Resident,
+            verb,
+            at,
+            arguments,
+            text: None,
+            focus: None,
+            deadline: None,
+        }
+    }
+}

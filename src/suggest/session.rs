@@ -1,0 +1,290 @@
+//! One nimsuggest from start to end: brings it up to date, then puts a query to it.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashSet;
+
+use super::invocation::Invocation;
+use super::ledger::{Ledger, Staleness};
+use super::message::Point;
+use super::modules::{Module, Modules};
+use super::pipe::{Patience, Pipe};
+use super::wire::{self, NOWHERE, Reply};
+use crate::config::Settings;
+use crate::process::Priority;
+use crate::project::{Graph, Root, Version};
+use crate::vfs::{Files, Source};
+
+/// What a process is for. It speaks one protocol for life, and each is good at something else.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// Version 2, which answers ten times faster than the later ones after an edit.
+    Resident,
+    /// The newest protocol, for its sound `use`. Replaced, not updated, when a file changes.
+    Uses,
+    /// Tracks exceptions, which is slow and can hang. Ends after its query.
+    Exceptions,
+}
+
+/// Everything needed to start a process.
+pub struct Setup {
+    pub files: Files,
+    pub settings: Arc<Settings>,
+    pub root: Arc<Root>,
+    /// The root's, then those of other roots whose files the query loads.
+    pub graphs: Vec<Arc<Graph>>,
+}
+
+pub struct Query {
+    pub verb: &'static str,
+    pub source: Arc<Source>,
+    /// Shown to the compiler in place of the source's own text.
+    pub rewritten: Option<String>,
+    pub at: Point,
+    pub arguments: String,
+    /// The modules to have compiled. That of `source` comes first.
+    pub starts: Vec<PathBuf>,
+    pub modules: Modules,
+}
+
+pub struct Session {
+    role: Role,
+    pipe: Pipe,
+    invocation: Invocation,
+    ledger: Ledger,
+    /// Files that the compiler is known to have read. The graph also has those under a false `when`.
+    known: FxHashSet<PathBuf>,
+    /// Known only because they were unsaved at the start. A query on one that no module has
+    /// imported would compile some other file.
+    unproven: FxHashSet<PathBuf>,
+    probes: usize,
+    pub start_up: Duration,
+    pub is_used: bool,
+}
+
+impl Session {
+    pub fn start(role: Role, setup: &Setup, patience: &Patience) -> anyhow::Result<Session> {
+        let Setup { files, root, graphs, settings } = setup;
+        let toolchain = root.toolchain.clone()?;
+        let has_v4 = toolchain.version.as_ref().is_none_or(|it| *it >= Version::new(2, 2, 0));
+        let mut options = vec!["--tester", "--hint:Processing:off", "--spellSuggest:0"];
+        options.extend(match role {
+            Role::Resident => ["--v2"].as_slice(),
+            Role::Uses if has_v4 => &["--v4"],
+            Role::Uses => &["--v3"],
+            Role::Exceptions => &["--v4", "--exceptionInlayHints:on"],
+        });
+        options.extend(settings.log_nimsuggest.then_some("--log"));
+
+        wire::quoted(&root.file)?;
+        let graphs: Vec<&Graph> = graphs.iter().map(Arc::as_ref).collect();
+        let invocation = Invocation::new(files, root, &graphs)?;
+        let command = invocation.command(toolchain.require_nimsuggest()?, &options);
+        let priority =
+            if role == Role::Exceptions { Priority::Background } else { Priority::Interactive };
+        let root_name = root.file.file_name().unwrap_or_default().to_string_lossy();
+        let started = Instant::now();
+        let pipe = Pipe::open(command, &root_name, priority, patience)?;
+
+        let mut ledger = Ledger::default();
+        ledger.compiled(setup.root_modules().list(), true);
+        let mut unproven: FxHashSet<PathBuf> = invocation.unsaved.iter().cloned().collect();
+        let known = unproven.iter().chain([&root.file]).cloned().collect();
+        unproven.remove(&root.file);
+        let start_up = started.elapsed();
+        Ok(Session {
+            role,
+            pipe,
+            invocation,
+            ledger,
+            known,
+            unproven,
+            probes: 0,
+            start_up,
+            is_used: false,
+        })
+    }
+
+    pub fn pipe(&self) -> &Pipe {
+        &self.pipe
+    }
+
+    /// `None` if only a new process can answer.
+    pub fn ask(
+        &mut self,
+        files: &Files,
+        query: &Query,
+        patience: &Patience,
+    ) -> anyhow::Result<Option<Reply>> {
+        let is_current = match self.role {
+            Role::Resident => self.refresh(files, query, patience)?,
+            Role::Uses | Role::Exceptions => self.extend(files, query, patience)?,
+        };
+        if !is_current {
+            return Ok(None);
+        }
+        let source = &query.source;
+        let text = query.rewritten.as_deref().or(source.is_open().then(|| source.as_str()));
+        let line = self.command(query.verb, source.path(), text, query.at)? + &query.arguments;
+        let mut reply = Reply::parse(&self.pipe.send(&line, patience)?);
+        reply.places_mut().for_each(|place| self.invocation.unstage(place));
+        if self.role == Role::Resident {
+            let stops_at_cursor = matches!(query.verb, "def" | "sug" | "con");
+            let queried = query.files();
+            let modules = query.modules.list().iter();
+            let modules = modules.filter(|module| queried.iter().any(|path| module.is(path)));
+            self.ledger.compiled(modules, !stops_at_cursor && query.rewritten.is_none());
+        }
+        self.is_used = true;
+        Ok(Some(reply))
+    }
+
+    /// Tells the compiler what has changed, and has it compile what the query's module imports.
+    /// Left to itself it would compile those in the wrong order, and without routine bodies.
+    fn refresh(
+        &mut self,
+        files: &Files,
+        query: &Query,
+        patience: &Patience,
+    ) -> anyhow::Result<bool> {
+        let queried = query.files();
+        let stale = self.ledger.stale(&query.modules, &queried);
+        let mut imports = Vec::new();
+        for &(module, staleness) in &stale {
+            let path = module.path();
+            if module.is(query.source.path()) {
+                continue;
+            }
+            // Asking costs a whole sleep on the slow path, and a needless import only costs time.
+            let is_assumed = staleness == Staleness::Inherited && self.pipe.slow_reason().is_some();
+            let is_known = is_assumed || self.knows(path, patience)?;
+            if is_known && staleness != Staleness::Inherited {
+                let text = module.source.is_open().then(|| module.source.as_str());
+                let line = self.command("mod", path, text, NOWHERE)?;
+                self.pipe.send(&line, patience)?;
+            } else if !is_known && files.is_unsaved(&module.source) {
+                // Naming an unknown file compiles it as a program, whatever it really is.
+                return Ok(false);
+            }
+            let is_wanted = is_known || query.is_imported_directly(module);
+            if is_wanted && !module.is_include && !queried.contains(&path) {
+                imports.push(path);
+            }
+        }
+        let [_, module] = queried;
+        if self.unproven.remove(module) || !self.knows(module, patience)? {
+            imports.push(module);
+        }
+        if !imports.is_empty() {
+            let probe = self.invocation.shadows.add("probe.nim", &self.importing(&imports))?;
+            self.pipe.send(&wire::command("def", &probe, None, NOWHERE)?, patience)?;
+        }
+        self.known.insert(module.to_owned());
+        self.ledger.compiled(stale.iter().map(|&(module, _)| module), true);
+        Ok(true)
+    }
+
+    /// Loads the query's modules that the root does not reach. False if any file has changed.
+    fn extend(
+        &mut self,
+        files: &Files,
+        query: &Query,
+        patience: &Patience,
+    ) -> anyhow::Result<bool> {
+        let stale = self.ledger.stale(&query.modules, &[]);
+        let is_loadable = |&(module, staleness): &(&Module, Staleness)| {
+            staleness == Staleness::New
+                && (self.known.contains(module.path()) || !files.is_unsaved(&module.source))
+        };
+        if !stale.iter().all(is_loadable) {
+            return Ok(false);
+        }
+        let new = stale.iter().map(|&(module, _)| module);
+        let starts = new.clone().filter(|module| query.starts.iter().any(|start| module.is(start)));
+        // Only the file that a command names counts as the main module.
+        let (programs, libraries): (Vec<_>, Vec<_>) =
+            starts.partition(|module| module.source.as_str().contains("isMainModule"));
+        let libraries: Vec<_> = libraries.iter().map(|module| module.path()).collect();
+        let imports = (!libraries.is_empty()).then(|| self.importing(&libraries));
+        let includes = programs.iter().map(|it| format!("include {}\n", literal(it.path())));
+        for text in imports.into_iter().chain(includes) {
+            // `con` is the one command that loads an unknown file, but it skips routine bodies.
+            self.probes += 1;
+            let probe = self.invocation.shadows.add(&format!("probe{}.nim", self.probes), "")?;
+            self.pipe.send(&wire::command("con", &probe, None, NOWHERE)?, patience)?;
+            let line = self.command("chkFile", &probe, Some(&text), NOWHERE)?;
+            self.pipe.send(&line, patience)?;
+        }
+        self.ledger.loaded(new);
+        Ok(true)
+    }
+
+    fn knows(&mut self, path: &Path, patience: &Patience) -> anyhow::Result<bool> {
+        if !self.known.contains(path) {
+            let line = self.command("known", path, None, NOWHERE)?;
+            if self.pipe.send(&line, patience)?.trim() != "true" {
+                return Ok(false);
+            }
+            self.known.insert(path.to_owned());
+        }
+        Ok(true)
+    }
+
+    fn importing(&self, modules: &[&Path]) -> String {
+        let mut text = String::new();
+        for (index, path) in modules.iter().enumerate() {
+            let _ = writeln!(
+                text,
+                "from {} as m{index} import nil",
+                literal(self.invocation.staged(path))
+            );
+        }
+        text
+    }
+
+    fn command(
+        &mut self,
+        verb: &str,
+        path: &Path,
+        text: Option<&str>,
+        at: Point,
+    ) -> anyhow::Result<String> {
+        let shadow = text.map(|text| self.invocation.shadows.write(path, text)).transpose()?;
+        wire::command(verb, self.invocation.staged(path), shadow.as_deref(), at)
+    }
+}
+
+impl Setup {
+    pub fn root_modules(&self) -> Modules {
+        Modules::reached_from(self.graphs.first().map(|graph| (&**graph, &*self.root.file)))
+    }
+}
+
+impl Query {
+    /// The file that it names and the module that this is part of, which it compiles.
+    fn files(&self) -> [&Path; 2] {
+        [self.source.path(), self.starts.first().map_or(self.source.path(), PathBuf::as_path)]
+    }
+
+    fn is_imported_directly(&self, module: &Module) -> bool {
+        let modules = self.modules.list();
+        let queried = modules.iter().filter(|it| self.files().iter().any(|path| it.is(path)));
+        queried.flat_map(|it| &it.needs).any(|&need| module.is(modules[need].path()))
+    }
+}
+
+/// `path` as the string of an import, in which `$` starts a substitution.
+fn literal(path: &Path) -> String {
+    let mut literal = String::from('"');
+    for byte in path.as_os_str().as_encoded_bytes() {
+        let _ = match byte {
+            b'$' => write!(literal, "$$"),
+            b'"' | b'\\' | ..b' ' | 0x7f.. => write!(literal, "\\x{byte:02X}"),
+            _ => write!(literal, "{}", char::from(*byte)),
+        };
+    }
+    literal + "\""
+}
