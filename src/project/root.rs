@@ -199,8 +199,11 @@ fn package_paths(
         paths.extend(loader.paths_in(&file).iter().rev().map(|path| reader.real_path(path)));
     }
     let library = loader.toolchain.and_then(|toolchain| toolchain.library.as_deref());
-    let is_foreign = |path: &&PathBuf| library.is_none_or(|library| !path.starts_with(library));
-    let given: Vec<_> = configured.iter().filter(is_foreign).chain(&paths).cloned().collect();
+    let is_own = |path: &Path| path == package.source_directory || path == package.directory;
+    let could_hold_dependency =
+        |path: &&PathBuf| !is_own(path) && library.is_none_or(|library| !path.starts_with(library));
+    let given: Vec<_> =
+        configured.iter().chain(&paths).filter(could_hold_dependency).cloned().collect();
     let chooser = Chooser {
         reader,
         environment: loader.environment,

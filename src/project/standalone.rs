@@ -14,7 +14,7 @@ use super::{Reason, Workspace};
 use crate::config::Backend;
 
 /// How many files around a module are read to find the script that reaches it.
-const MAX_NEIGHBOURS: usize = 400;
+pub(super) const MAX_NEIGHBOURS: usize = 400;
 /// How many directories of a folder without a package are searched for them.
 const MAX_NEIGHBOUR_DIRECTORIES: usize = 64;
 /// Modules that refuse to compile for any backend but JavaScript.

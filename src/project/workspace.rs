@@ -8,9 +8,10 @@ use rustc_hash::FxHashSet;
 
 use super::dependencies::Lock;
 use super::graph::Shape;
-use super::layout::{is_vendored, rules_from};
+use super::layout::{MAX_SOURCE_FILES, ScanLimit, is_vendored, rules_from};
 use super::memo::{Cache, Reader};
 use super::package::manifest_in;
+use super::standalone::MAX_NEIGHBOURS;
 use super::targets::Target;
 use super::toolchain::Finder;
 use super::{
@@ -115,7 +116,7 @@ impl Workspace {
         let owner = self.root_of(files, path);
         let mut seen = FxHashSet::from_iter([owner.configuration]);
         let mut roots = vec![owner];
-        for root in self.roots(files) {
+        for root in self.roots_within(files, MAX_NEIGHBOURS) {
             if !seen.contains(&root.configuration) && self.reaches_file(files, &root, path) {
                 seen.insert(root.configuration);
                 roots.push(root);
@@ -137,9 +138,17 @@ impl Workspace {
 
     /// Entry points, tests, and outside packages the modules that no other imports.
     pub fn roots(&self, files: &Files) -> Vec<Arc<Root>> {
+        self.roots_within(files, MAX_SOURCE_FILES)
+    }
+
+    /// Finding scripts means reading every module outside the packages. If there are more than
+    /// `max_loose_modules` of those, only declared roots are given.
+    fn roots_within(&self, files: &Files, max_loose_modules: usize) -> Vec<Arc<Root>> {
         let reader = Reader::new(files);
         let layout = self.scan(files);
-        let loose = &layout.loose_modules;
+        let is_affordable = layout.loose_modules.len() <= max_loose_modules
+            && layout.limit != Some(ScanLimit::SourceFiles);
+        let loose = if is_affordable { &layout.loose_modules[..] } else { &[] };
         let scripts =
             self.scripts.get(reader, &Revision::of(loose), |it| self.tops_among(it, loose));
         let declared = || layout.entry_targets.iter().chain(&layout.test_targets);
@@ -184,7 +193,7 @@ impl Workspace {
         open.retain(|path| !is_nimscript(path) && !self.is_dependency(files, path));
         open.sort();
         let owners = open.into_iter().map(|path| self.owner(Reader::new(files), path));
-        let others = std::iter::once_with(|| self.roots(files)).flatten();
+        let others = std::iter::once_with(|| self.roots_within(files, MAX_NEIGHBOURS)).flatten();
         owners.chain(others).find(|root| self.reaches_file(files, root, dependency))
     }
 

@@ -200,3 +200,17 @@ fn what_atlas_or_nimble_setup_configured_is_left_alone() {
     "#]],
     );
 }
+
+#[test]
+fn a_module_of_the_package_is_not_the_dependency_of_the_same_name() {
+    let fixture = package(r#""one""#);
+    install(&fixture, "nimbledeps/pkgs2", "one-1.0", "a", "");
+    fixture.write("one.nim", "");
+    check(
+        &fixture,
+        expect![[r#"
+            --path:nimbledeps/pkgs2/one-1.0-a
+            --path:.
+        "#]],
+    );
+}

@@ -117,3 +117,13 @@ fn a_home_directory_is_searched_only_near_the_top() {
     expect!["../home is over the limit of 2000 directories: open a smaller folder, or list what to leave out in the setting `exclude`"].assert_eq(&fixture.show(layout.limit.as_ref().map(ScanLimit::to_string).unwrap()));
     assert_eq!(fixture.owner("../home/z/z/p/m.nim"), "../home/z/z/p/p.nim");
 }
+
+#[test]
+fn a_request_about_one_file_does_not_read_a_large_folder_of_scripts() {
+    let fixture = Fixture::new("#- z/far.nim\nimport std/json");
+    let json = fixture.library().join("pure/json.nim");
+    assert_eq!(fixture.owner(&json), "z/far.nim");
+    (0..400).for_each(|number| fixture.write(&format!("many/m{number}.nim"), ""));
+    assert_eq!(fixture.root(&json).file, json);
+    assert_eq!(fixture.workspace.roots(&fixture.files()).len(), 401);
+}
