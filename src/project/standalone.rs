@@ -39,6 +39,11 @@ impl Workspace {
             neighbours.push(path.to_owned());
         }
         let web = Web::among(self, reader, &neighbours);
+        // The standard library has no scripts, only modules that happen to be imported by none.
+        let library = self.toolchain_for(reader, None).ok().and_then(|it| it.library.clone());
+        if library.is_some_and(|it| path.starts_with(it)) && !web.included.contains(path) {
+            return Vec::new();
+        }
         web.tops_above(path).into_iter().map(Path::to_owned).collect()
     }
 
