@@ -18,6 +18,7 @@ mod kind;
 mod lexer;
 mod literal;
 mod parser;
+mod pragmas;
 mod token;
 mod tree;
 
@@ -26,6 +27,7 @@ pub use docs::doc_text;
 pub use imports::{Condition, Import, ImportKind, Selection, conditions, imports};
 pub use kind::NodeKind;
 pub use literal::{interpolations, string_value};
+pub use pragmas::{PRAGMAS, is_builtin_pragma};
 pub use token::{Comment, KEYWORDS, Token, TokenKind};
 pub use tree::{Node, SyntaxError, Tree};
 

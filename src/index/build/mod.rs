@@ -1,0 +1,276 @@
+//! Builds a file's index in one walk over its tree.
+
+mod declarations;
+mod expressions;
+
+use rustc_hash::FxHashMap;
+
+use super::DeclarationKind;
+use super::declaration::{BINDS_ARGUMENT, DeclarationData, NO_SCOPE};
+use super::file::{
+    DeclarationId, FileIndex, Filter, ImportedModule, Key, MODULE, NameData, NameId, Occurrence,
+    Region, RegionId, RegionKind, Role,
+};
+use crate::syntax::{Node, NodeKind as N, Selection, Tree};
+use crate::text::{TextRange, TextSize, is_identifier_byte};
+
+#[derive(Default)]
+struct Builder {
+    index: FileIndex,
+    region: RegionId,
+    parent: DeclarationId,
+    /// Where the tree being walked starts in the file: not 0 inside a format string.
+    base: TextSize,
+    generating: Generating,
+    /// The parameters of the enclosing templates, each with its template.
+    substituted: FxHashMap<NameId, DeclarationId>,
+    depth: usize,
+}
+
+/// Which of the declarations being walked will appear at the call of a template or macro.
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Generating {
+    #[default]
+    Nothing,
+    /// Routines, their parameters and what is marked `{.inject.}`.
+    Hygienic,
+    Everything,
+}
+
+pub(super) fn index(tree: &Tree) -> FileIndex {
+    let mut builder = Builder::default();
+    let root = tree.root();
+    builder.index.occurrences.reserve(tree.tokens().len() / 2);
+    let kind = if tree.is_filtered() { RegionKind::Foreign } else { RegionKind::Scope };
+    builder.enter(kind, root.range());
+    let name = builder.intern("");
+    let module = builder.blank(DeclarationKind::Module, name, TextRange::default());
+    let docs = root.doc_range().unwrap_or_default();
+    builder.add(DeclarationData { range: root.range(), docs, scope: NO_SCOPE, ..module });
+    builder.statements(root);
+    builder.leave();
+    builder.finish()
+}
+
+impl Builder {
+    fn finish(self) -> FileIndex {
+        let mut index = self.index;
+        let mut by_name: Vec<_> = (0..index.declarations.len() as u32).collect();
+        by_name.sort_unstable_by_key(|&id| {
+            let data = index.data(id);
+            (data.name, data.scope, data.visible_from, id)
+        });
+        let mut start = 0;
+        let name_of = |id: &u32| index.declarations[*id as usize].name;
+        for group in by_name.chunk_by(|left, right| name_of(left) == name_of(right)) {
+            let end = start + group.len() as u32;
+            index.names[name_of(&group[0]) as usize].declarations = start..end;
+            start = end;
+        }
+        index.by_name = by_name;
+        index.names.shrink_to_fit();
+        index.occurrences.shrink_to_fit();
+        index.declarations.shrink_to_fit();
+        index.regions.shrink_to_fit();
+        index
+    }
+
+    fn range(&self, node: Node) -> TextRange {
+        node.range() + self.base
+    }
+
+    fn intern(&mut self, spelling: &str) -> NameId {
+        let (key, names) = (Key::new(spelling), &mut self.index.names);
+        *self.index.ids.entry(key).or_insert_with(|| {
+            names.push(NameData { key, declarations: 0..0, is_generated: false, is_open: false });
+            names.len() as u32 - 1
+        })
+    }
+
+    fn name_data(&mut self, spelling: &str) -> &mut NameData {
+        let name = self.intern(spelling);
+        &mut self.index.names[name as usize]
+    }
+
+    fn scope(&self) -> RegionId {
+        self.index.region(self.region).scope
+    }
+
+    /// `range` is in the tree being walked.
+    fn enter(&mut self, kind: RegionKind, range: TextRange) {
+        let id = self.index.regions.len() as u32;
+        let scope = if kind.is_scope() { id } else { self.scope() };
+        let range = range + self.base;
+        self.index.regions.push(Region { kind, range, parent: self.region, scope, last: id });
+        self.region = id;
+    }
+
+    fn leave(&mut self) {
+        let last = self.index.regions.len() as u32 - 1;
+        let region = &mut self.index.regions[self.region as usize];
+        region.last = last;
+        self.region = region.parent;
+    }
+
+    /// Records a `Name` or an `Operator`. Returns `None` for one that a template glues together.
+    fn occurrence(&mut self, node: Node, role: Role) -> Option<NameId> {
+        let (text, range) = (node.text(), self.range(node));
+        if text.starts_with('`') && self.is_glued(text, range) {
+            return None;
+        }
+        let name = self.intern(text);
+        let mut role = role;
+        if !matches!(role, Role::Use | Role::Write | Role::Call | Role::Qualifier)
+            && let Some(&template) = self.substituted.get(&name)
+        {
+            self.index.declarations[template as usize].flags |= BINDS_ARGUMENT;
+            role = Role::Use;
+        }
+        self.index.occurrences.push(Occurrence::new(range, role, name, self.region));
+        (role != Role::Use || !self.substituted.contains_key(&name)).then_some(name)
+    }
+
+    /// Records the template parameters among the parts of `` `get field` `` or `` `field=` ``.
+    fn is_glued(&mut self, quoted: &str, range: TextRange) -> bool {
+        let before = self.index.occurrences.len();
+        let mut start = range.start();
+        for part in quoted.split(|c: char| c.is_ascii() && !is_identifier_byte(c as u8)) {
+            let name =
+                self.index.ids.get(&Key::new(part)).filter(|_| part.len() + 2 < quoted.len());
+            if let Some((&name, &template)) = name.and_then(|it| self.substituted.get_key_value(it))
+            {
+                let range = TextRange::at(start, TextSize::of(part));
+                self.index.occurrences.push(Occurrence::new(range, Role::Use, name, self.region));
+                self.index.declarations[template as usize].flags |= BINDS_ARGUMENT;
+            }
+            start += TextSize::of(part) + TextSize::new(1);
+        }
+        self.index.occurrences.len() > before
+    }
+
+    fn visit(&mut self, node: Node) {
+        self.depth += 1;
+        match node.kind() {
+            N::Name => self.named(node, Role::Use),
+            N::Operator => self.named(node, Role::Call),
+            N::Dot => self.named(node, Role::Use),
+            N::Call | N::Command | N::StringCall | N::BlockCall => self.call(node),
+            N::Infix | N::Prefix => self.operation(node),
+            N::Assign | N::Tuple => self.labelled(node),
+            N::Pragma => self.pragma(node),
+            N::Routine | N::Lambda | N::Do | N::RoutineType => self.routine(node),
+            N::Definition => self.definition(node),
+            N::TypeDef => self.type_definition(node),
+            N::For | N::BlockStatement | N::Concept => self.binder(node),
+            N::Except => self.except(node),
+            N::When => self.when(node),
+            N::Try => self.try_statement(node),
+            N::Branch | N::Of | N::Else | N::Finally | N::While | N::Case | N::Defer => {
+                self.children_in(RegionKind::Scope, node);
+            }
+            N::Pattern => self.children_in(RegionKind::Foreign, node),
+            N::Block => self.statements(node),
+            N::Import | N::From | N::Include | N::Export => self.import(node),
+            N::Mixin => self.mixin(node),
+            _ => self.children(node),
+        }
+        self.depth -= 1;
+    }
+
+    fn children(&mut self, node: Node) {
+        for child in node.children() {
+            self.visit(child);
+        }
+    }
+
+    fn children_in(&mut self, kind: RegionKind, node: Node) {
+        self.enter(kind, node.range());
+        self.children(node);
+        self.leave();
+    }
+
+    fn statements(&mut self, block: Node) {
+        for statement in block.children() {
+            self.visit(statement);
+            // On its own, a name may be a template that needs no arguments.
+            if matches!(statement.kind(), N::Name | N::Dot) {
+                let callee = self.index.occurrences.last().map(|last| last.range().start());
+                let end = TextRange::empty(statement.range().end());
+                self.enter(RegionKind::Call { callee, has_block: false }, end);
+                self.leave();
+            }
+        }
+    }
+
+    fn when(&mut self, node: Node) {
+        let statement_end = self.range(node).end();
+        for branch in node.children() {
+            let header_end = header_end(branch) + self.base;
+            self.children_in(RegionKind::WhenBranch { header_end, statement_end }, branch);
+        }
+    }
+
+    fn try_statement(&mut self, node: Node) {
+        for part in node.children() {
+            if part.kind() == N::Block {
+                self.enter(
+                    RegionKind::Scope,
+                    TextRange::new(node.range().start(), part.range().end()),
+                );
+                self.statements(part);
+                self.leave();
+            } else {
+                self.visit(part);
+            }
+        }
+    }
+
+    fn mixin(&mut self, node: Node) {
+        for name in node.children().filter(|child| child.kind() == N::Name) {
+            self.name_data(name.text()).is_open = true;
+        }
+        self.children(node);
+    }
+
+    fn import(&mut self, statement: Node) {
+        for import in statement.imports() {
+            let keys = |names: &[Node]| names.iter().map(|name| Key::new(name.text())).collect();
+            let filter = match &import.selection {
+                Selection::Everything => Filter::default(),
+                Selection::Only(names) => Filter { only: Some(keys(names)), except: Vec::new() },
+                Selection::Except(names) => Filter { only: None, except: keys(names) },
+            };
+            self.index.imports.push(ImportedModule {
+                kind: import.kind,
+                range: import.range + self.base,
+                statement: self.range(statement),
+                name: Key::new(import.module_name()),
+                is_renamed: import.alias.is_some(),
+                is_all: import.is_all,
+                filter,
+                region: self.region,
+                path: import.path.into(),
+            });
+        }
+        let is_export = statement.kind() == N::Export;
+        for part in statement.children() {
+            if part.kind() == N::Names {
+                let role = if is_export { Role::Exported } else { Role::Imported };
+                part.children().for_each(|name| self.named(name, role));
+            } else if is_export {
+                self.named(part, Role::Exported);
+            }
+        }
+    }
+
+    fn is_top_level(&self) -> bool {
+        self.scope() == MODULE
+    }
+}
+
+/// The end of the last token before the `Block` of `node`, or of `node` if it has none.
+fn header_end(node: Node) -> TextSize {
+    let block = node.child(N::Block).map(|block| block.range().start());
+    let last = block.and_then(|start| node.tree().token_before(start));
+    last.map_or(node.range(), |token| token.range()).end().max(node.range().start())
+}

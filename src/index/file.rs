@@ -1,0 +1,347 @@
+//! The index of one version of one file: flat tables that point into its text.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::declaration::DeclarationData;
+use super::{Declaration, build};
+use crate::syntax::ImportKind;
+use crate::text::{TextRange, TextSize, significant_bytes};
+use crate::vfs::Source;
+
+/// A source together with its index. Cheap to clone.
+#[derive(Clone)]
+pub struct IndexedFile {
+    source: Arc<Source>,
+    pub(super) index: Arc<FileIndex>,
+}
+
+/// One place where a name or an operator is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Occurrence {
+    start: TextSize,
+    length: u16,
+    pub role: Role,
+    /// For a member: the occurrence before this one is the value that it is taken from.
+    pub(super) has_named_receiver: bool,
+    pub(super) name: NameId,
+    pub(super) region: RegionId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    Declaration,
+    /// A value or a type.
+    Use,
+    /// The target of `=`.
+    Write,
+    /// `f` in `f(x)` and `f x`, or an operator.
+    Call,
+    /// `a` in `a.b`, which may be a module.
+    Qualifier,
+    /// `b` in `a.b`.
+    Member,
+    /// `b` in `a.b = c`.
+    MemberWrite,
+    /// `b` in `a.b(c)`.
+    MemberCall,
+    /// `x` in `f(x = 1)`.
+    NamedArgument,
+    /// `x` in `Point(x: 1)`.
+    ConstructorField,
+    /// `x` in the tuple `(x: 1)`.
+    TupleField,
+    /// `x` in `{.x.}`.
+    Pragma,
+    /// `x` in `defined(x)`, which is no symbol.
+    Define,
+    /// Listed after `from m import` or `except`.
+    Imported,
+    /// Listed after `export`.
+    Exported,
+}
+
+/// One module that an `import`, `from`, `include` or `export` names.
+#[derive(Debug)]
+pub struct ImportedModule {
+    pub kind: ImportKind,
+    pub path: Box<str>,
+    pub range: TextRange,
+    pub(super) statement: TextRange,
+    /// The alias, or else the last part of the path.
+    pub(super) name: Key,
+    pub(super) is_renamed: bool,
+    pub(super) is_all: bool,
+    pub(super) filter: Filter,
+    pub(super) region: RegionId,
+}
+
+/// Which of a module's names get through.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Filter {
+    pub only: Option<Vec<Key>>,
+    pub except: Vec<Key>,
+}
+
+/// A 64-bit hash that stands for a name in all its spellings, across files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Key(u64);
+
+/// Tells versions of files apart, for as long as they are held.
+pub(super) type FileId = *const FileIndex;
+pub(super) type NameId = u32;
+pub(super) type RegionId = u32;
+pub(super) type DeclarationId = u32;
+
+/// Both the outermost region and the first declaration.
+pub(super) const MODULE: u32 = 0;
+
+#[derive(Default)]
+pub(super) struct FileIndex {
+    pub ids: FxHashMap<Key, NameId>,
+    pub names: Vec<NameData>,
+    /// In source order, like the three tables after it.
+    pub occurrences: Vec<Occurrence>,
+    pub declarations: Vec<DeclarationData>,
+    pub regions: Vec<Region>,
+    pub imports: Vec<ImportedModule>,
+    /// Declarations by name, then by scope, then by where they become visible.
+    pub by_name: Vec<DeclarationId>,
+}
+
+pub(super) struct NameData {
+    pub key: Key,
+    /// Its part of `by_name`.
+    pub declarations: std::ops::Range<u32>,
+    /// A template or macro of this file may declare it where it is called.
+    pub is_generated: bool,
+    /// It is handed to a top-level call, which may declare it, or listed after `mixin`.
+    pub is_open: bool,
+}
+
+/// A stretch of code that bears on what the names in it mean. Regions nest.
+pub(super) struct Region {
+    pub kind: RegionKind,
+    pub range: TextRange,
+    pub parent: RegionId,
+    /// The nearest region, this one included, that is a scope.
+    pub scope: RegionId,
+    /// The last region inside this one.
+    pub last: RegionId,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RegionKind {
+    Scope,
+    /// The scope of a template's parameters and body.
+    Template {
+        is_dirty: bool,
+    },
+    /// The scope of code that is not compiled where it stands: an example, a concept, a pattern.
+    Foreign,
+    /// The scope of `quote do:`, where only names in backticks are the macro's own.
+    Quote,
+    WhenBranch {
+        header_end: TextSize,
+        statement_end: TextSize,
+    },
+    /// The arguments and blocks of a call.
+    Call {
+        callee: Option<TextSize>,
+        has_block: bool,
+    },
+    /// A routine under a pragma that Nim does not define.
+    Annotated {
+        pragma: TextSize,
+    },
+    /// A pragma's arguments, where a word need not be a symbol.
+    PragmaWords,
+}
+
+impl IndexedFile {
+    /// Indexes this version of the file, unless that has been done.
+    pub fn new(source: &Arc<Source>) -> IndexedFile {
+        let index = source.derived(|| build::index(&source.tree()));
+        IndexedFile { source: source.clone(), index }
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    /// The file itself as a symbol.
+    pub fn module(&self) -> Declaration {
+        self.declaration(MODULE)
+    }
+
+    /// In source order, locals included.
+    pub fn declarations(&self) -> impl Iterator<Item = Declaration> {
+        (MODULE + 1..self.index.declarations.len() as u32).map(|id| self.declaration(id))
+    }
+
+    /// The declaration whose own name touches `offset`.
+    pub fn declaration_at(&self, offset: TextSize) -> Option<Declaration> {
+        let all = &self.index.declarations[1..];
+        let started = all.partition_point(|data| data.name_range.start() <= offset);
+        let is_there = all[..started].last()?.name_range.end() >= offset;
+        is_there.then(|| self.declaration(started as u32))
+    }
+
+    /// In source order. The code in `fmt` and `&` strings counts; module paths do not.
+    pub fn occurrences(&self) -> &[Occurrence] {
+        &self.index.occurrences
+    }
+
+    /// Every occurrence of `name`, in any spelling and whatever it means there.
+    pub fn occurrences_of(&self, name: &str) -> impl Iterator<Item = Occurrence> + use<'_> {
+        let id = self.index.ids.get(&Key::new(name)).copied();
+        let all = if id.is_some() { self.occurrences() } else { &[] };
+        all.iter().filter(move |occurrence| Some(occurrence.name) == id).copied()
+    }
+
+    /// The occurrence that touches `offset`. Between a name and an operator, the name wins.
+    pub fn occurrence_at(&self, offset: TextSize) -> Option<Occurrence> {
+        let started = self.occurrences().partition_point(|occurrence| occurrence.start <= offset);
+        let nearest = self.occurrences()[..started].iter().rev().take(2);
+        let touching = nearest.filter(|occurrence| occurrence.range().end() >= offset);
+        touching.min_by_key(|occurrence| self.is_operator(**occurrence)).copied()
+    }
+
+    pub fn imports(&self) -> &[ImportedModule] {
+        &self.index.imports
+    }
+
+    /// The imported or included module whose path touches `offset`.
+    pub fn import_at(&self, offset: TextSize) -> Option<&ImportedModule> {
+        let mut imports = self.imports().iter().filter(|it| it.kind != ImportKind::Export);
+        imports.find(|import| import.range.contains_inclusive(offset))
+    }
+
+    pub fn spelling(&self, occurrence: Occurrence) -> &str {
+        &self.source.as_str()[occurrence.range()]
+    }
+
+    /// Whether it is made of signs, without backticks.
+    pub fn is_operator(&self, occurrence: Occurrence) -> bool {
+        !self.spelling(occurrence).starts_with(|c: char| c.is_alphabetic() || c == '`' || c == '_')
+    }
+
+    pub(super) fn declaration(&self, id: DeclarationId) -> Declaration {
+        Declaration { file: self.clone(), id }
+    }
+
+    pub(super) fn id(&self) -> FileId {
+        Arc::as_ptr(&self.index)
+    }
+
+    pub(super) fn is(&self, other: &IndexedFile) -> bool {
+        Arc::ptr_eq(&self.index, &other.index) || self.source.path() == other.source.path()
+    }
+}
+
+impl Occurrence {
+    pub(super) fn new(range: TextRange, role: Role, name: NameId, region: RegionId) -> Occurrence {
+        // A longer name is cut down to nothing, since a cut could split a character.
+        let length = u16::try_from(u32::from(range.len())).unwrap_or(0);
+        Occurrence { start: range.start(), length, role, has_named_receiver: false, name, region }
+    }
+
+    pub fn range(self) -> TextRange {
+        TextRange::at(self.start, u32::from(self.length).into())
+    }
+}
+
+impl Role {
+    pub fn is_member(self) -> bool {
+        matches!(self, Role::Member | Role::MemberWrite | Role::MemberCall)
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self, Role::Call | Role::MemberCall)
+    }
+}
+
+impl Key {
+    pub fn new(spelling: &str) -> Key {
+        let mix = |state: u64, word: u64| {
+            let product = u128::from(state ^ word) * 0x9e37_79b9_7f4a_7c15;
+            (product >> 64) as u64 ^ product as u64
+        };
+        let (state, word) =
+            significant_bytes(spelling).fold((1 << 63, 0), |(state, word), byte| {
+                let word: u64 = word << 8 | u64::from(byte);
+                if word >> 56 == 0 { (state, word) } else { (mix(state, word), 0) }
+            });
+        Key(mix(state, word))
+    }
+}
+
+impl FileIndex {
+    pub fn name(&self, key: Key) -> Option<&NameData> {
+        Some(&self.names[*self.ids.get(&key)? as usize])
+    }
+
+    pub fn key(&self, name: NameId) -> Key {
+        self.names[name as usize].key
+    }
+
+    pub fn data(&self, id: DeclarationId) -> &DeclarationData {
+        &self.declarations[id as usize]
+    }
+
+    pub fn region(&self, id: RegionId) -> &Region {
+        &self.regions[id as usize]
+    }
+
+    /// Those of that name in that scope, in the order in which they become visible.
+    pub fn declared(&self, key: Key, scope: RegionId) -> &[DeclarationId] {
+        let Some(name) = self.name(key) else { return &[] };
+        let all = &self.by_name[name.declarations.start as usize..name.declarations.end as usize];
+        let from = &all[all.partition_point(|&id| self.data(id).scope < scope)..];
+        &from[..from.partition_point(|&id| self.data(id).scope == scope)]
+    }
+
+    /// `region` and those around it, out to the module.
+    pub fn outwards(&self, region: RegionId) -> impl Iterator<Item = RegionId> {
+        std::iter::successors(Some(region), |&id| (id != MODULE).then(|| self.region(id).parent))
+    }
+
+    pub fn encloses(&self, outer: RegionId, inner: RegionId) -> bool {
+        outer <= inner && inner <= self.region(outer).last
+    }
+
+    /// The position in `occurrences` of the first that starts at `offset` or later.
+    pub fn occurrences_before(&self, offset: TextSize) -> usize {
+        self.occurrences.partition_point(|occurrence| occurrence.start < offset)
+    }
+
+    pub fn occurrence_from(&self, offset: TextSize) -> Option<Occurrence> {
+        self.occurrences.get(self.occurrences_before(offset)).copied()
+    }
+}
+
+impl RegionKind {
+    pub fn is_scope(self) -> bool {
+        matches!(self, Self::Scope | Self::Template { .. } | Self::Foreign | Self::Quote)
+    }
+}
+
+impl Filter {
+    pub fn admits(&self, key: Key) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(&key)) && !self.except.contains(&key)
+    }
+
+    /// What gets through both, unless that is nothing.
+    pub fn and(&self, other: &Filter) -> Option<Filter> {
+        let Some(listed) = self.only.as_ref().or(other.only.as_ref()) else {
+            let mut except = [&self.except[..], &other.except].concat();
+            except.sort_unstable();
+            except.dedup();
+            return Some(Filter { only: None, except });
+        };
+        let only: Vec<_> =
+            listed.iter().copied().filter(|&key| self.admits(key) && other.admits(key)).collect();
+        (!only.is_empty()).then(|| Filter { only: Some(only), except: Vec::new() })
+    }
+}

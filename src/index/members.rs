@@ -1,0 +1,246 @@
+//! Names that belong to something else: members, constructor fields and named arguments.
+//!
+//! Types are followed only where they are written out: in a declaration, a constructor or the
+//! signature of a routine that has no overloads. Everything else is the compiler's to infer.
+
+use super::declaration::NO_SCOPE;
+use super::file::{Key, RegionKind};
+use super::lookup::{Found, MAX_CANDIDATES, Presence, Site, presence};
+use super::{
+    Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolution, Resolver, Role,
+};
+use crate::text::{TextRange, TextSize};
+
+/// How many aliases, bases and initial values are followed for one answer.
+const MAX_STEPS: u32 = 24;
+
+impl Resolver<'_> {
+    pub(super) fn member(&self, file: &IndexedFile, occurrence: Occurrence) -> Resolution {
+        let (site, key) = (Site::of(file, occurrence), file.index.key(occurrence.name));
+        let owner = receiver(file, occurrence)
+            .map(|it| (it, self.step(|| Some(self.resolve_occurrence(file, it)))));
+        if let Some((receiver, Some(owner))) = &owner {
+            if let Some(module) = owner.declarations().iter().find(|it| it.kind() == K::Module) {
+                let found = self.qualified(site, module, key);
+                let is_alone = owner.declarations().len() == 1;
+                if is_alone || !found.declarations.is_empty() {
+                    return self.exported(found, module, key, owner.proven().is_some());
+                }
+            }
+            if let Some(member) = owner.proven().and_then(|it| self.member_of(*receiver, it, key)) {
+                let is_sure = !occurrence.role.is_call()
+                    && is_unconditional(&member)
+                    && self.is_accessible(file, &member);
+                if is_sure
+                    && !site.is_in(|kind| matches!(kind, RegionKind::Quote | RegionKind::Foreign))
+                {
+                    return Resolution::Proven(member);
+                }
+                let mut all = self.routines(site, key);
+                all.insert(if occurrence.role.is_call() { all.len() } else { 0 }, member);
+                return Resolution::Candidates(all);
+            }
+        }
+        let (fields, routines) = (self.fields_named(file, key), self.routines(site, key));
+        Resolution::among(
+            if occurrence.role.is_call() { [routines, fields] } else { [fields, routines] }
+                .concat(),
+        )
+    }
+
+    /// What `module.name` can mean.
+    pub(super) fn qualified(&self, site: Site, module: &Declaration, key: Key) -> Found {
+        let mut found = Found::default();
+        let home = self.home_of(site.file).0;
+        if home.units[0].file.is(&module.file) {
+            found.declarations.extend(home.declared(key).take(MAX_CANDIDATES));
+        } else {
+            found.add_imported(&self.exports_of(&module.file), site, key);
+        }
+        self.merge_forwards(&mut found);
+        found
+    }
+
+    pub(super) fn exported(
+        &self,
+        found: Found,
+        module: &Declaration,
+        key: Key,
+        is_sure: bool,
+    ) -> Resolution {
+        let is_sure = is_sure && !found.is_doubtful && !self.exports_of(&module.file).is_incomplete;
+        match &found.declarations[..] {
+            [only] if is_sure && !self.is_generated_anywhere(key) => {
+                Resolution::Proven(only.clone())
+            }
+            _ => Resolution::among(found.declarations),
+        }
+    }
+
+    /// What `x.name` can call.
+    pub(super) fn routines(&self, site: Site, key: Key) -> Vec<Declaration> {
+        let mut found = self.lookup(site, key, true);
+        self.merge_forwards(&mut found);
+        let is_callable =
+            |kind: K| kind.is_routine() || kind.is_type() || kind == K::GenericParameter;
+        found.declarations.retain(|declaration| is_callable(declaration.kind()));
+        found.declarations
+    }
+
+    /// The fields of that name in the whole program, this file's first.
+    pub(super) fn fields_named(&self, file: &IndexedFile, key: Key) -> Vec<Declaration> {
+        let files = [file].into_iter().chain(self.program().iter().filter(|other| !other.is(file)));
+        let named = files
+            .flat_map(|it| it.index.declared(key, NO_SCOPE).iter().map(|&id| it.declaration(id)));
+        let fields = named.filter(|it| it.kind() == K::Field && self.is_accessible(file, it));
+        fields.take(MAX_CANDIDATES).collect()
+    }
+
+    /// `x` in `Point(x: 1)` or in `draw(x = 1)`.
+    pub(super) fn label(&self, file: &IndexedFile, occurrence: Occurrence) -> Resolution {
+        let key = file.index.key(occurrence.name);
+        let callee = match file.index.region(occurrence.region).kind {
+            RegionKind::Call { callee, .. } => callee.and_then(|it| file.index.occurrence_from(it)),
+            _ => None,
+        };
+        let callee = callee.and_then(|it| self.step(|| Some(self.resolve_occurrence(file, it))));
+        let callee = callee.unwrap_or(Resolution::Unknown);
+        let find = |owner: &Declaration| match occurrence.role {
+            Role::NamedArgument => owner.parameters().find(|parameter| parameter.key() == key),
+            _ => self.field_of(owner, key),
+        };
+        let found: Vec<_> = callee.declarations().iter().filter_map(find).collect();
+        match (&callee, &found[..]) {
+            (Resolution::Proven(_), [only]) if is_unconditional(only) => {
+                Resolution::Proven(only.clone())
+            }
+            (_, []) if occurrence.role != Role::NamedArgument => {
+                Resolution::among(self.fields_named(file, key))
+            }
+            _ => Resolution::among(found),
+        }
+    }
+
+    /// The fields of an object type that `file` may name: its own, then those of its bases.
+    pub fn fields(&self, file: &IndexedFile, owner: &Declaration) -> Vec<Declaration> {
+        let lineage: Vec<_> = self.lineage(owner).collect();
+        let fields = lineage.iter().flat_map(own_fields);
+        fields.filter(|field| self.is_accessible(file, field)).collect()
+    }
+
+    /// The type of a variable, parameter, field or routine's result, where the source settles it.
+    pub fn type_of(&self, declaration: &Declaration) -> Option<Declaration> {
+        let (file, offset) = (&declaration.file, declaration.data().typed_by?);
+        let (occurrence, next) = self.proven_at(file, offset)?;
+        self.step(|| self.type_through(occurrence, &next))
+    }
+
+    /// The type of the expression that ends in `occurrence`, which means `declaration`.
+    fn type_through(
+        &self,
+        occurrence: Occurrence,
+        declaration: &Declaration,
+    ) -> Option<Declaration> {
+        match declaration.kind() {
+            kind if kind.is_type() => Some(declaration.clone()),
+            K::Proc | K::Func | K::Method if occurrence.role.is_call() => self.type_of(declaration),
+            K::Var | K::Let | K::Const | K::Parameter | K::Field | K::Result
+                if !occurrence.role.is_call() =>
+            {
+                self.type_of(declaration)
+            }
+            _ => None,
+        }
+    }
+
+    fn member_of(
+        &self,
+        receiver: Occurrence,
+        owner: &Declaration,
+        key: Key,
+    ) -> Option<Declaration> {
+        if owner.kind() == K::Enum {
+            return owner.children().find(|member| member.key() == key);
+        }
+        self.field_of(&self.type_through(receiver, owner)?, key)
+    }
+
+    fn field_of(&self, owner: &Declaration, key: Key) -> Option<Declaration> {
+        self.lineage(owner).find_map(|owner| own_fields(&owner).find(|field| field.key() == key))
+    }
+
+    /// A type, then what it aliases or inherits from.
+    fn lineage(&self, owner: &Declaration) -> impl Iterator<Item = Declaration> {
+        let mut current: Option<Declaration> = None;
+        let mut first = Some(owner.clone());
+        let types = std::iter::from_fn(move || {
+            let next = first.take().or_else(|| {
+                let previous = current.take()?;
+                Some(self.proven_at(&previous.file, previous.data().typed_by?)?.1)
+            });
+            current = next.filter(|next| next.kind().is_type());
+            current.clone()
+        });
+        types.take(MAX_STEPS as usize)
+    }
+
+    fn proven_at(&self, file: &IndexedFile, offset: TextSize) -> Option<(Occurrence, Declaration)> {
+        let occurrence =
+            file.index.occurrence_from(offset).filter(|it| it.range().start() == offset)?;
+        let resolution = self.step(|| Some(self.resolve_occurrence(file, occurrence)))?;
+        Some((occurrence, resolution.proven()?.clone()))
+    }
+
+    /// Bounds the work that one answer may cause, since types can refer to each other in circles.
+    fn step<T>(&self, follow: impl FnOnce() -> Option<T>) -> Option<T> {
+        let (depth, taken) = self.steps.get();
+        let taken = if depth == 0 { 0 } else { taken };
+        if depth >= MAX_STEPS || taken >= MAX_STEPS * MAX_STEPS {
+            return None;
+        }
+        self.steps.set((depth + 1, taken + 1));
+        let result = follow();
+        self.steps.set((depth, self.steps.get().1));
+        result
+    }
+
+    fn is_accessible(&self, file: &IndexedFile, member: &Declaration) -> bool {
+        let is_in_module =
+            || self.home_of(file).0.units.iter().any(|unit| unit.file.is(&member.file));
+        // A tuple's fields need no `*`.
+        let is_of_object = || member.parent().is_some_and(|owner| owner.kind() == K::Object);
+        member.is_exported() || member.file.is(file) || !is_of_object() || is_in_module()
+    }
+}
+
+pub(super) fn receiver(file: &IndexedFile, member: Occurrence) -> Option<Occurrence> {
+    let position = file.index.occurrences_before(member.range().start()).checked_sub(1)?;
+    file.occurrences().get(position).copied().filter(|_| member.has_named_receiver)
+}
+
+/// Leaves out the fields of a tuple that is only a part of the type.
+fn own_fields(owner: &Declaration) -> impl Iterator<Item = Declaration> + use<> {
+    let detail = &owner.source().as_str()[owner.data().detail];
+    let value = detail.split_once('=').map_or("", |(_, value)| value.trim_start());
+    let has_fields = owner.kind() == K::Object || value.starts_with("tuple");
+    let mut previous = TextRange::default();
+    let fields =
+        owner.children().filter(|it| has_fields && it.kind() == K::Field).filter(|field| {
+            let is_own = field.range() == previous || field.range().start() >= previous.end();
+            let is_in_header =
+                owner.kind() == K::Object && owner.data().detail.contains_range(field.name_range());
+            if is_own {
+                previous = field.range();
+            }
+            is_own && !is_in_header
+        });
+    fields.collect::<Vec<_>>().into_iter()
+}
+
+/// Whether a member exists whenever its owner does.
+fn is_unconditional(member: &Declaration) -> bool {
+    let Some(owner) = member.parent() else { return false };
+    let site =
+        Site { file: &owner.file, region: owner.data().region, offset: TextSize::new(u32::MAX) };
+    presence(&member.file.index, member.data().region, Some(site)) == Presence::Sure
+}

@@ -1,0 +1,227 @@
+//! Decides whether the only declaration in sight is sure to be the one that the compiler picks.
+//!
+//! What syntax cannot see is the work of templates and macros. So a name stays unproven inside a
+//! macro's untyped arguments, after a call that may have declared it, and wherever some template
+//! or macro of the program may add an overload of it.
+
+use std::rc::Rc;
+
+use super::declaration::{BINDS_ARGUMENT, TAKES_UNTYPED};
+use super::file::{Key, MODULE, RegionId, RegionKind};
+use super::lookup::{Found, Presence, Site, presence};
+use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolver, Role};
+use crate::syntax::ImportKind;
+use crate::text::TextSize;
+
+/// The standard library's macros that compile their arguments as they are, where they are.
+const TRANSPARENT_MACROS: [(&str, &str); 4] =
+    [("unittest", "check"), ("unittest", "expect"), ("unittest2", "check"), ("sugar", "collect")];
+
+/// What calling a name may do to the names around the call.
+#[derive(Clone, Default)]
+pub(super) struct Expansion {
+    /// The files of its overloads that are templates or macros.
+    files: Vec<IndexedFile>,
+    /// It has no other overloads.
+    is_certain: bool,
+    takes_untyped: bool,
+    binds_argument: bool,
+    /// It may do anything with its arguments.
+    is_opaque: bool,
+}
+
+impl Resolver<'_> {
+    pub(super) fn is_proven(
+        &self,
+        file: &IndexedFile,
+        occurrence: Occurrence,
+        found: &Found,
+    ) -> bool {
+        let [declaration] = &found.declarations[..] else { return false };
+        let site = Site::of(file, occurrence);
+        let declared_in = declaration.file.is(file).then(|| declaration.data().region);
+        if declared_in.is_some_and(|region| is_substituted(file, region, declaration)) {
+            return true;
+        }
+        let key = file.index.key(occurrence.name);
+        !found.is_doubtful
+            && file.index.region(MODULE).kind == RegionKind::Scope
+            && !self.is_rebound_around(site, occurrence, declared_in)
+            && !self.is_rebound_before(site, occurrence, declared_in.map(|_| declaration))
+            && (found.is_closed && declared_in.is_some()
+                || self.has_no_hidden_rival(site, key, declaration))
+    }
+
+    /// Looks at the regions that hold the name but not its declaration.
+    fn is_rebound_around(
+        &self,
+        site: Site,
+        occurrence: Occurrence,
+        declared_in: Option<RegionId>,
+    ) -> bool {
+        let (file, index) = (site.file, &site.file.index);
+        let key = index.key(occurrence.name);
+        let is_quoted = file.spelling(occurrence).starts_with('`');
+        index.outwards(site.region).any(|id| {
+            let holds_both = declared_in.is_some_and(|region| index.encloses(id, region));
+            match index.region(id).kind {
+                RegionKind::Annotated { pragma } if pragma != site.offset => {
+                    let expansion = self.expansion(file, Some(pragma));
+                    let is_expanded = expansion.is_opaque || expansion.takes_untyped;
+                    is_expanded && (key == Key::new("result") || expansion.generates(key))
+                }
+                _ if holds_both => false,
+                RegionKind::Foreign | RegionKind::PragmaWords => true,
+                RegionKind::Quote => !is_quoted,
+                RegionKind::Template { is_dirty } => is_dirty,
+                RegionKind::Call { callee, has_block } if callee != Some(site.offset) => {
+                    let expansion = self.expansion(file, callee);
+                    let is_passed = || {
+                        let range = index.region(id).range;
+                        let inside = &index.occurrences[index.occurrences_before(range.start())..];
+                        let mut inside =
+                            inside.iter().take_while(|it| it.range().start() < range.end());
+                        inside.any(|other| other.name == occurrence.name && other.region == id)
+                    };
+                    expansion.is_opaque
+                        || expansion.files.is_empty() && has_block
+                        || expansion.binds_argument && is_passed()
+                        || expansion.takes_untyped && self.may_inject(&expansion, key)
+                }
+                _ => false,
+            }
+        })
+    }
+
+    /// Looks at the calls and includes between the declaration and the name, in scopes still open.
+    fn is_rebound_before(
+        &self,
+        site: Site,
+        occurrence: Occurrence,
+        own: Option<&Declaration>,
+    ) -> bool {
+        let (file, index) = (site.file, &site.file.index);
+        let key = index.key(occurrence.name);
+        let hides = own.filter(|declaration| !declaration.kind().is_overloadable());
+        let from = hides.map_or(TextSize::new(0), |declaration| declaration.data().visible_from);
+        // In its own scope, a second declaration would be an error. A parameter may be shadowed.
+        let settled = hides.filter(|it| it.kind() != K::Parameter && it.kind() != K::LoopVariable);
+        let settled = settled.map(|declaration| declaration.data().scope);
+        let is_open =
+            |scope: RegionId| Some(scope) != settled && index.encloses(scope, site.region);
+
+        let mut includes = index.imports.iter().filter(|import| import.kind == ImportKind::Include);
+        if includes.any(|it| {
+            Some(index.region(it.region).scope)
+                .is_some_and(|scope| scope != MODULE && is_open(scope))
+        }) {
+            return true;
+        }
+        let mut id = index.regions.partition_point(|region| region.range.start() < from) as u32;
+        while let Some(region) =
+            index.regions.get(id as usize).filter(|it| it.range.start() <= site.offset)
+        {
+            let is_over = !index.encloses(id, site.region);
+            if let RegionKind::Call { callee, has_block } = region.kind
+                && is_over
+                && is_open(region.scope)
+            {
+                let expansion = self.expansion(file, callee);
+                let is_passed = || {
+                    let [start, end] = [region.range.start(), region.range.end()]
+                        .map(|it| index.occurrences_before(it));
+                    let is_argument =
+                        |other: &Occurrence| expansion.is_opaque || other.region == id;
+                    index.occurrences[start..end]
+                        .iter()
+                        .any(|it| it.name == occurrence.name && is_argument(it))
+                };
+                if (expansion.is_opaque || expansion.binds_argument) && is_passed()
+                    || key != Key::new("result") && !has_block && self.may_inject(&expansion, key)
+                    || has_block && expansion.generates(key)
+                {
+                    return true;
+                }
+            }
+            id = if is_over && region.kind.is_scope() { region.last + 1 } else { id + 1 };
+        }
+        false
+    }
+
+    fn may_inject(&self, expansion: &Expansion, key: Key) -> bool {
+        // A template may leave the declaring to another one, in any file.
+        expansion.generates(key) || expansion.is_certain && self.is_generated_anywhere(key)
+    }
+
+    /// For a declaration that does not hide the others of its name, or is in another file.
+    fn has_no_hidden_rival(&self, site: Site, key: Key, declaration: &Declaration) -> bool {
+        let (module, place) = self.home_of(site.file);
+        let imports = self.imports_of(&module);
+        let is_same = |other: &Declaration| other == declaration || other.announces(declaration);
+        if place.is_none() || imports.is_incomplete || !module.declared(key).all(|it| is_same(&it))
+        {
+            return false;
+        }
+        let is_sure =
+            presence(&declaration.file.index, declaration.data().region, None) == Presence::Sure;
+        if is_sure && !declaration.kind().is_overloadable() && module.units.len() == 1 {
+            return true;
+        }
+        let modules = imports.providers.iter().map(|provider| &provider.module).chain([&module]);
+        let mut files = modules.flat_map(|module| &module.units).map(|unit| &unit.file);
+        let is_open = |file: &IndexedFile| file.index.name(key).is_some_and(|name| name.is_open);
+        !(self.is_generated_anywhere(key)
+            || declaration.kind().is_overloadable() && files.any(is_open))
+    }
+
+    pub(super) fn is_generated_anywhere(&self, key: Key) -> bool {
+        self.generated.get(key, || self.program().iter().any(|file| generates(file, key)))
+    }
+
+    fn expansion(&self, file: &IndexedFile, callee: Option<TextSize>) -> Rc<Expansion> {
+        let Some(callee) = callee.and_then(|offset| file.index.occurrence_from(offset)) else {
+            return Default::default();
+        };
+        let (site, key) = (Site::of(file, callee), file.index.key(callee.name));
+        // Only a declaration in this file can make the name mean different things in it.
+        let is_declared_here =
+            file.index.name(key).is_some_and(|name| !name.declarations.is_empty());
+        let memo = (file.id(), key, callee.role, is_declared_here.then_some(site.offset));
+        self.expansions.get(memo, || Rc::new(self.expansion_of(site, key, callee.role)))
+    }
+
+    fn expansion_of(&self, site: Site, key: Key, role: Role) -> Expansion {
+        let overloads = self.lookup(site, key, role != Role::Use).declarations;
+        let is_unknown = overloads.is_empty()
+            && (role == Role::Pragma || self.imports_of(&self.home_of(site.file).0).is_incomplete);
+        let expands = |it: &&Declaration| matches!(it.kind(), K::Template | K::Macro);
+        let mut expansion = Expansion { is_opaque: is_unknown, ..Expansion::default() };
+        expansion.is_certain = !overloads.is_empty() && overloads.iter().all(|it| expands(&it));
+        for overload in overloads.iter().filter(expands) {
+            let takes_untyped = overload.has(TAKES_UNTYPED);
+            let is_transparent =
+                TRANSPARENT_MACROS.contains(&(overload.file.module().name(), overload.name()));
+            expansion.takes_untyped |= takes_untyped;
+            expansion.binds_argument |= takes_untyped && overload.has(BINDS_ARGUMENT);
+            expansion.is_opaque |= takes_untyped && overload.kind() == K::Macro && !is_transparent;
+            expansion.files.push(overload.file.clone());
+        }
+        expansion
+    }
+}
+
+impl Expansion {
+    fn generates(&self, key: Key) -> bool {
+        self.files.iter().any(|file| generates(file, key))
+    }
+}
+
+fn generates(file: &IndexedFile, key: Key) -> bool {
+    file.index.name(key).is_some_and(|name| name.is_generated)
+}
+
+/// A template's parameter is replaced before anything else can get at its name.
+fn is_substituted(file: &IndexedFile, region: RegionId, declaration: &Declaration) -> bool {
+    matches!(file.index.region(region).kind, RegionKind::Template { .. })
+        && matches!(declaration.kind(), K::Parameter | K::GenericParameter)
+}
