@@ -1,0 +1,130 @@
+//! Replays one editing session against language servers and prints their figures side by side.
+//!
+//! The session is drawn from the project with a seed before any server starts, so every server
+//! gets the same questions, edits and pauses. No question is asked twice. The right answers come
+//! from a fresh nimsuggest or follow from the edit; nothing here uses our parser or our index.
+
+mod contestant;
+mod judge;
+mod lsp;
+mod nimsuggest;
+mod oracle;
+mod project;
+mod replay;
+mod report;
+mod script;
+mod usage;
+mod words;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::Parser;
+
+use crate::contestant::Entrant;
+use crate::oracle::Oracle;
+use crate::project::Project;
+use crate::replay::Limits;
+use crate::script::Script;
+
+/// Compares this nimlangserver with other language servers, or with plain nimsuggest.
+#[derive(Parser)]
+#[command(name = "session")]
+struct Arguments {
+    /// Other servers: programs that speak LSP over standard input and output
+    servers: Vec<PathBuf>,
+    /// The project to edit [default: the toolchain's docutils library]
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// The module to edit, relative to the project [default: a large one]
+    #[arg(long, requires = "project")]
+    file: Option<PathBuf>,
+    /// The file that nimsuggest compiles, relative to the project [default: from the .nimble file]
+    #[arg(long, value_name = "FILE", requires = "project")]
+    root: Option<PathBuf>,
+    /// Work in the project, not in a copy, as relative paths that leave it require. Edits are
+    /// still never saved, but a server may write its caches there
+    #[arg(long)]
+    in_place: bool,
+    /// Samples of each step; a third as many of the slow one, edit to first error
+    #[arg(long, value_name = "N", default_value_t = 15, value_parser = at_least_one())]
+    samples: usize,
+    /// Cold starts of each server
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = at_least_one())]
+    starts: usize,
+    /// Draws another session
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// How long to wait for an answer [default: three of nimsuggest's start-ups, at least 10]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u16>,
+    /// Give plain nimsuggest a column even when other servers are named
+    #[arg(long)]
+    nimsuggest: bool,
+    /// List every sample, with the reason for each wrong answer
+    #[arg(long, short)]
+    verbose: bool,
+    /// Passed by `cargo bench`, and not by `cargo test --all-targets`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn at_least_one() -> clap::builder::RangedU64ValueParser<usize> {
+    (1..).into()
+}
+
+fn main() -> anyhow::Result<()> {
+    if !std::env::args().any(|argument| argument == "--bench") {
+        eprintln!("the session benchmark runs only under `cargo bench`");
+        return Ok(());
+    }
+    let arguments = Arguments::parse();
+    let entrants = entrants(&arguments)?;
+    let project = match &arguments.project {
+        Some(dir) => Project::open(dir, arguments.in_place)?,
+        None => Project::from_toolchain()?,
+    };
+
+    eprintln!("drawing the session and its right answers");
+    let mut oracle = Oracle::start(&project, arguments.root.as_deref(), arguments.file.as_deref())?;
+    let script = Script::draw(&mut oracle, arguments.seed, arguments.samples, arguments.starts)?;
+    let target = oracle.target.clone();
+    let bare_starts = nimsuggest::time_starts(&target, arguments.starts)?;
+    let limits = Limits::new(match arguments.timeout {
+        Some(seconds) => Duration::from_secs(seconds.into()),
+        None => (3 * bare_starts[0]).max(Duration::from_secs(10)),
+    });
+
+    let mut columns = Vec::new();
+    for entrant in &entrants {
+        eprintln!("replaying against {}", entrant.name());
+        let run = replay::run(entrant, &target, &script, limits);
+        let column = judge::mark(entrant.name(), run, &mut oracle);
+        if arguments.verbose {
+            report::print_samples(&column);
+        }
+        columns.push(column);
+    }
+    report::print(&target, arguments.seed, &bare_starts, &columns);
+    Ok(())
+}
+
+/// Ours comes first: the ratios are to it.
+fn entrants(arguments: &Arguments) -> anyhow::Result<Vec<Entrant>> {
+    let ours = option_env!("CARGO_BIN_EXE_nimlangserver");
+    let mut entrants: Vec<_> = ours
+        .map(|it| Entrant::Server { name: "ours".into(), program: it.into() })
+        .into_iter()
+        .collect();
+    for server in &arguments.servers {
+        let program =
+            which::which(server).with_context(|| format!("cannot run {}", server.display()))?;
+        let name = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        entrants.push(Entrant::Server { name, program: std::path::absolute(program)? });
+    }
+    if arguments.nimsuggest || arguments.servers.is_empty() {
+        entrants.push(Entrant::Nimsuggest);
+    }
+    Ok(entrants)
+}

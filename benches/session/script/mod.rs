@@ -1,0 +1,169 @@
+//! The session: every edit, pause and question in order, each with its right answer.
+
+mod lookups;
+mod typing;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::ensure;
+use nimlangserver::text::Text;
+
+use crate::contestant::{Place, Question};
+use crate::judge::Expected;
+use crate::oracle::Oracle;
+use crate::words;
+
+pub struct Script {
+    /// For each cold start, what is asked at once.
+    pub starts: Vec<Vec<Sample>>,
+    /// What follows the last start. The server comes to rest before each phase.
+    pub phases: Vec<Vec<Sample>>,
+}
+
+pub struct Sample {
+    pub step: Step,
+    /// An edit made before the pause, and so not timed.
+    pub lead_in: Option<Arc<Text>>,
+    pub pause: Duration,
+    /// An edit made once the clock runs.
+    pub edit: Option<Arc<Text>>,
+    pub question: Question,
+    pub expected: Expected,
+    /// Tells a reader which sample this is.
+    pub label: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Step {
+    FirstOutline,
+    FirstDefinition,
+    FirstInferredType,
+    Definition,
+    Hover,
+    References,
+    WorkspaceSymbols,
+    OutlineAfterEdit,
+    CompletionAfterDot,
+    CompletionNextLetter,
+    EditToError,
+}
+
+impl Step {
+    pub const TITLES: [(Step, &str); 11] = [
+        (Step::FirstOutline, "start to outline"),
+        (Step::FirstDefinition, "start to first definition"),
+        (Step::FirstInferredType, "start to first inferred type"),
+        (Step::Definition, "definition"),
+        (Step::Hover, "hover"),
+        (Step::References, "references"),
+        (Step::WorkspaceSymbols, "workspace symbols"),
+        (Step::OutlineAfterEdit, "outline after an edit"),
+        (Step::CompletionAfterDot, "completion after a dot"),
+        (Step::CompletionNextLetter, "completion, next letter"),
+        (Step::EditToError, "edit to first error"),
+    ];
+}
+
+impl Script {
+    /// A step gets fewer samples than asked for if the file has too few places for it.
+    pub fn draw(
+        oracle: &mut Oracle,
+        seed: u64,
+        samples: usize,
+        starts: usize,
+    ) -> anyhow::Result<Script> {
+        let text = oracle.target.text.clone();
+        let words = words::in_code(text.as_str());
+        let mut draw = Draw { oracle, text: &text, words, random: Random(seed), taken: Vec::new() };
+
+        let mut inferred_types = draw.inferred_types(starts).into_iter();
+        let starts = (0..starts).map(|_| {
+            let outline = Sample::new(Step::FirstOutline, Question::Outline, draw.outline(), "");
+            let definition = draw.definitions(Step::FirstDefinition, 1);
+            [outline].into_iter().chain(definition).chain(inferred_types.next()).collect()
+        });
+        let starts = starts.collect();
+        // References need the project's own symbols, and so have the first pick.
+        let references = draw.references(samples);
+        let mut phases = vec![
+            draw.definitions(Step::Definition, samples),
+            draw.hovers(samples),
+            references,
+            draw.workspace_symbols(samples),
+            draw.outlines_after_edits(samples),
+            draw.completions(samples),
+        ];
+        ensure!(
+            !phases[0].is_empty(),
+            "nimsuggest resolves no name in {:?}",
+            draw.oracle.target.file
+        );
+        // Each error is a phase, so that its time does not include the check of the one before.
+        phases.extend(draw.errors(samples.div_ceil(3)).into_iter().map(|error| vec![error]));
+        spread_pauses(&mut phases, &mut draw.random);
+        Ok(Script { starts, phases })
+    }
+}
+
+/// What a command waits for nimsuggest's 250 ms sleep depends on the pause before it. Pauses that
+/// cover that period evenly give each step the true median even with few samples.
+fn spread_pauses(phases: &mut [Vec<Sample>], random: &mut Random) {
+    for (step, _) in Step::TITLES {
+        let samples: Vec<_> = phases.iter_mut().flatten().filter(|it| it.step == step).collect();
+        let count = samples.len() as f64;
+        for (index, sample) in random.shuffled(samples).into_iter().enumerate() {
+            sample.pause = Duration::from_secs_f64(0.05 + 0.25 * (index as f64 + 0.5) / count);
+        }
+    }
+}
+
+impl Sample {
+    fn new(step: Step, question: Question, expected: Expected, label: &str) -> Sample {
+        let label = label.to_owned();
+        Sample { step, lead_in: None, pause: Duration::ZERO, edit: None, question, expected, label }
+    }
+}
+
+/// The state of drawing a script.
+struct Draw<'a> {
+    oracle: &'a mut Oracle,
+    text: &'a Text,
+    words: Vec<words::Word<'a>>,
+    random: Random,
+    /// The symbols that have been looked up. None is looked up twice, by any step.
+    taken: Vec<(String, Place)>,
+}
+
+/// SplitMix64, spelt out so that a seed means the same session after any upgrade.
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
+    }
+
+    fn shuffled<T>(&mut self, mut items: Vec<T>) -> Vec<T> {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
+        items
+    }
+}
+
+impl Draw<'_> {
+    /// Up to `count` results of `attempt`, on candidates in random order. Each attempt costs the
+    /// oracle time, so a file that yields little is not searched to its end.
+    fn pick<C, T>(
+        &mut self,
+        candidates: Vec<C>,
+        count: usize,
+        mut attempt: impl FnMut(&mut Self, C) -> Option<T>,
+    ) -> Vec<T> {
+        let candidates = self.random.shuffled(candidates).into_iter().take(20 + 8 * count);
+        candidates.filter_map(|candidate| attempt(self, candidate)).take(count).collect()
+    }
+}
