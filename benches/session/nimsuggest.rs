@@ -66,8 +66,10 @@ impl Nimsuggest {
                 }
             }
         });
-        (replies.recv_deadline(deadline).map_err(NoAnswer::from))
-            .with_context(|| format!("nimsuggest cannot compile {}", target.root.display()))?;
+        replies.recv_deadline(deadline).map_err(NoAnswer::from).with_context(|| {
+            let arguments: Vec<_> = command.get_args().map(|it| it.to_string_lossy()).collect();
+            format!("`nimsuggest {}` did not get ready", arguments.join(" "))
+        })?;
         Ok(Nimsuggest { process, input, replies })
     }
 

@@ -20,7 +20,7 @@ pub struct Project {
 pub struct Target {
     pub dir: PathBuf,
     pub root: PathBuf,
-    /// The search paths that nimble would add.
+    /// The standard library, and the search paths that nimble would add.
     pub flags: Vec<String>,
     pub file: PathBuf,
     pub text: Arc<Text>,
@@ -42,15 +42,9 @@ impl Project {
 
     /// The largest library that every installation of Nim has; not all have the compiler's sources.
     pub fn from_toolchain() -> anyhow::Result<Project> {
-        let nim = dunce::canonicalize(which::which("nim").context("no `nim` on PATH")?)?;
-        let prefix = nim.ancestors().nth(2).unwrap_or(&nim);
-        let docutils = ["lib", "lib/nim/lib", "lib/nim", "nim/lib"]
-            .into_iter()
-            .map(|lib| prefix.join(lib).join("packages/docutils"))
-            .find(|dir| dir.is_dir())
-            .with_context(|| format!("no standard library beside {nim:?}: pass --project"))?;
+        let library = standard_library().context("no `nim` with a standard library on PATH")?;
         // It imports the rest of the library by relative paths.
-        Project::open(&docutils, true)
+        Project::open(&library.join("packages/docutils"), true)
     }
 
     /// The package's main module, if its `.nimble` file names one in the usual way.
@@ -64,7 +58,9 @@ impl Project {
         let packages = self.dir.join("nimbledeps/pkgs2");
         let packages = packages.is_dir().then(|| format!("--nimblePath:{}", packages.display()));
         let sources = self.nimble_file().map(|_| format!("--path:{}", self.source_dir().display()));
-        packages.into_iter().chain(sources).collect()
+        // Debian's nimsuggest does not find it unaided.
+        let library = standard_library().map(|dir| format!("--lib:{}", dir.display()));
+        [library, packages, sources].into_iter().flatten().collect()
     }
 
     /// The project's own modules, largest first.
@@ -105,6 +101,13 @@ pub fn owns(dir: &Path, path: &Path) -> bool {
 pub fn read(path: &Path) -> anyhow::Result<Arc<Text>> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(Arc::new(Text::new(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'))))
+}
+
+fn standard_library() -> Option<PathBuf> {
+    let nim = dunce::canonicalize(which::which("nim").ok()?).ok()?;
+    let prefix = nim.ancestors().nth(2)?;
+    let layouts = ["lib", "lib/nim/lib", "lib/nim", "nim/lib"].map(|lib| prefix.join(lib));
+    layouts.into_iter().find(|dir| dir.join("system.nim").is_file())
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {
