@@ -103,11 +103,14 @@ impl SourceFile {
     fn new(path: &Path, code: &str) -> SourceFile {
         let path = path.with_extension("");
         let modules: Vec<_> = path.iter().filter(|part| *part != "mod").collect();
-        let token = fancy_regex::Regex::new(r"\w+|::|\S").unwrap();
+        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        let joins = |a: &u8, b: &u8| (is_word(a) && is_word(b)) || [*a, *b] == *b"::";
         let tokens = code
             .lines()
             .filter(|line| !line.trim_start().starts_with("//"))
-            .flat_map(|line| token.find_iter(line).map(|it| it.unwrap().as_str().to_owned()))
+            .flat_map(str::split_whitespace)
+            .flat_map(|run| run.as_bytes().chunk_by(joins))
+            .map(|token| String::from_utf8_lossy(token).into_owned())
             .collect();
         SourceFile { module: modules[0].to_string_lossy().into(), depth: modules.len(), tokens }
     }
