@@ -17,8 +17,9 @@ use crate::usage::ProcessTree;
 use crate::words;
 
 pub struct LanguageServer {
-    connection: Connection,
+    /// Dropped first: a server that saw its input end would exit and orphan its children.
     process: ProcessTree,
+    connection: Connection,
     capabilities: Value,
     uri: Url,
     buffer: Arc<Text>,
