@@ -25,3 +25,11 @@ pub mod suggest;
 pub mod tools;
 
 pub mod ide;
+
+pub mod engine;
+
+pub mod lsp;
+
+pub mod report;
+
+pub mod cli;

@@ -97,7 +97,7 @@ impl DeclarationKind {
     }
 
     /// The keyword that its signature starts with, if any.
-    fn keyword(self) -> &'static str {
+    pub fn keyword(self) -> &'static str {
         use DeclarationKind::*;
         match self {
             Module => "module ",

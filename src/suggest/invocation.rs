@@ -10,7 +10,7 @@ use anyhow::Context;
 
 use super::Place;
 use crate::process;
-use crate::project::{Graph, Root, RootKind};
+use crate::project::{Graph, Root, RootKind, path_argument};
 use crate::vfs::{Files, Shadows, Source};
 
 const NIMBLE_API: &str = include_str!("nimble_api.nim");
@@ -121,8 +121,4 @@ impl Invocation {
         self.unsaved.push(source.path().to_owned());
         Ok(())
     }
-}
-
-fn path_argument(switch: &str, path: &Path) -> OsString {
-    format!("{switch}{}", path.display()).replace('$', "$$").into()
 }

@@ -24,5 +24,5 @@ pub use compilers::Compilers;
 pub use invocation::Invocation;
 pub use message::{Message, Place, Point, Severity};
 pub use pipe::{Failure, FailureKind};
-pub use questions::{Compiler, FileUses};
+pub use questions::Compiler;
 pub use wire::{ExceptionHint, Reply, Symbol};

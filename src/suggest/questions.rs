@@ -45,12 +45,6 @@ pub struct Compiler<'a> {
     urgency: Urgency,
 }
 
-/// A symbol, and where the compiler has seen it used in one file.
-pub struct FileUses {
-    pub symbol: Symbol,
-    pub points: Vec<Point>,
-}
-
 #[derive(Clone)]
 struct Question<'a> {
     role: Role,
@@ -73,8 +67,33 @@ impl<'a> Compiler<'a> {
         cancel: &'a Cancel,
         urgency: Urgency,
     ) -> Compiler<'a> {
-        let root = workspace.root_of(files, source.path());
-        let graph = workspace.graph(files, &root);
+        Compiler::build(
+            compilers,
+            files,
+            workspace,
+            source,
+            cancel,
+            urgency,
+            workspace.root_of(files, source.path()),
+        )
+    }
+
+    /// The same file, as part of another root.
+    pub fn under(self, root: Arc<Root>) -> Compiler<'a> {
+        let Compiler { compilers, workspace, setup, source, cancel, urgency, .. } = self;
+        Compiler::build(compilers, &setup.files, workspace, &source, cancel, urgency, root)
+    }
+
+    fn build(
+        compilers: &'a Compilers,
+        files: &Files,
+        workspace: &'a Workspace,
+        source: &Arc<Source>,
+        cancel: &'a Cancel,
+        urgency: Urgency,
+        root: Arc<Root>,
+    ) -> Compiler<'a> {
+        let graph = workspace.graph_covering(files, &root, source.path());
         let (files, settings) = (files.clone(), workspace.settings().clone());
         let setup = Arc::new(Setup { files, settings, root, graphs: vec![graph.clone()] });
         Compiler { compilers, workspace, setup, graph, source: source.clone(), cancel, urgency }
@@ -117,11 +136,14 @@ impl<'a> Compiler<'a> {
 
     /// The uses in this file of the name at `name`. They may include places where an earlier
     /// version of the text used it, and miss uses through other instances of a generic.
-    pub fn uses_in_file(&self, name: TextRange) -> anyhow::Result<Option<FileUses>> {
+    pub fn uses_in_file(&self, name: TextRange) -> anyhow::Result<Vec<Point>> {
         let reply = self.ask(Question::new("dus", self.point_in(name)))?;
-        let here = reply.symbols.iter().filter(|row| row.place.path == self.source.path());
-        let points = here.map(|row| row.place.point).collect();
-        Ok(self.declared(&reply, name).pop().map(|symbol| FileUses { symbol, points }))
+        let is_here =
+            |row: &&Symbol| row.place.path == self.source.path() && self.is_spelt(row, name);
+        let rows: Vec<_> = reply.symbols.iter().filter(is_here).collect();
+        // Without a list, there are only the declarations that any `dus` starts with.
+        let has_list = rows.iter().any(|row| row.is_use);
+        Ok(rows.iter().filter(|_| has_list).map(|row| row.place.point).collect())
     }
 
     /// Every use of the name at `name` in `others`, which must share this root's configuration,
@@ -330,7 +352,7 @@ impl<'a> Compiler<'a> {
         for row in reply.symbols.iter().filter(|row| !row.is_use && self.is_spelt(row, name)) {
             // After a forward declaration, every later use is reported as if it declared the name.
             let is_echo = row.place.point == at && row.place.path == self.source.path();
-            if !(is_echo && !symbols.is_empty()) && symbols.iter().all(|it| it.place != row.place) {
+            if (!is_echo || symbols.is_empty()) && symbols.iter().all(|it| it.place != row.place) {
                 symbols.push(row.clone());
             }
         }

@@ -3,9 +3,11 @@
 //! Inside the server a position is a byte offset. Lines and columns exist only at the edges: the
 //! doors and the compiler.
 
+mod change;
 mod lines;
 mod name;
 
+pub use change::Change;
 pub use lines::{Encoding, LineCol, Text};
 pub use name::{Name, is_identifier_byte, same_identifier, significant_bytes};
 pub use text_size::{TextRange, TextSize};

@@ -105,3 +105,22 @@ impl PartialEq for FileRange {
 }
 
 impl Eq for FileRange {}
+
+impl Ord for FileRange {
+    fn cmp(&self, other: &FileRange) -> std::cmp::Ordering {
+        let ends = |it: &FileRange| (it.range.start(), it.range.end());
+        self.source.path.cmp(&other.source.path).then(ends(self).cmp(&ends(other)))
+    }
+}
+
+impl PartialOrd for FileRange {
+    fn partial_cmp(&self, other: &FileRange) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}

@@ -1,0 +1,114 @@
+//! The command line: arguments, wiring and exit codes.
+
+mod arguments;
+mod check;
+mod lookup;
+mod server;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use self::arguments::{Arguments, Command, Common};
+use crate::config::Flags;
+use crate::engine::{Engine, Event};
+use crate::ide::Snapshot;
+use crate::process::{self, Cancel};
+
+/// How a command ended. An error is exit code 2: it could not run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Success = 0,
+    /// Errors in the code, or nothing at the position.
+    Negative = 1,
+}
+
+pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
+    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("warn")).init();
+    let arguments = match Arguments::read(arguments) {
+        Ok(arguments) => arguments,
+        Err(code) => return code,
+    };
+    let is_server = arguments.command.is_none();
+    // Being told to stop is an ordinary end for a server.
+    if let Err(error) =
+        process::on_termination(move |signal| exit(if is_server { 0 } else { 128 + signal }))
+    {
+        log::warn!("cannot handle signals: {error}");
+    }
+    let outcome = match &arguments.command {
+        None => server::run(&arguments.server, &arguments.common),
+        Some(command) => execute(command, &arguments.common),
+    };
+    process::remove_private_directory();
+    match outcome {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        Err(error) => {
+            if error
+                .downcast_ref::<io::Error>()
+                .is_none_or(|it| it.kind() != io::ErrorKind::BrokenPipe)
+            {
+                warn(&format!("error: {error:#}"));
+            }
+            ExitCode::from(if is_server { 1 } else { 2 })
+        }
+    }
+}
+
+fn execute(command: &Command, common: &Common) -> anyhow::Result<Outcome> {
+    let root = match &common.root {
+        Some(root) => std::path::absolute(root)?,
+        None => workspace_around(command.first_path().unwrap_or(Path::new(".")))?,
+    };
+    anyhow::ensure!(root.is_dir(), "{} is not a directory", root.display());
+    let engine = Engine::new(vec![root], common.flags());
+    let snapshot: Snapshot = engine.state().snapshot(Cancel::default());
+    for event in engine.events().try_iter() {
+        if let Event::Notice(_, text) = event {
+            warn(&format!("warning: {text}"));
+        }
+    }
+    let output = &mut io::BufWriter::new(io::stdout().lock());
+    let outcome = match command {
+        Command::Check { paths } => check::run(&snapshot, paths, output),
+        Command::Hover { position } => lookup::hover(&snapshot, position, output),
+        Command::Definition { position } => lookup::definition(&snapshot, position, output),
+        Command::References { position } => lookup::references(&snapshot, position, output),
+    };
+    output.flush()?;
+    outcome
+}
+
+/// The nearest directory around `path` that looks like a project's top. Failing that, the working
+/// directory if `path` is in it, or else the directory of `path`.
+fn workspace_around(path: &Path) -> io::Result<PathBuf> {
+    let path = crate::vfs::real_path(&std::path::absolute(path)?);
+    let directory = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+    let is_marker = |name: &Path| {
+        name.extension().is_some_and(|extension| extension == "nimble") && name.is_file()
+            || name.ends_with(crate::config::CHECKED_IN_FILE)
+    };
+    let is_top = |directory: &&Path| {
+        std::fs::read_dir(directory).into_iter().flatten().flatten().any(|it| is_marker(&it.path()))
+    };
+    let here = crate::vfs::real_path(&std::env::current_dir()?);
+    let near = if directory.starts_with(&here) { &here } else { directory };
+    Ok(near.ancestors().find(is_top).unwrap_or(near).to_owned())
+}
+
+impl Common {
+    fn flags(&self) -> Flags {
+        Flags::default()
+    }
+}
+
+/// Children end with this process; only the private directory needs removing.
+fn exit(code: i32) -> ! {
+    process::remove_private_directory();
+    std::process::exit(code)
+}
+
+fn warn(text: &str) {
+    drop(writeln!(io::stderr(), "{text}"));
+}

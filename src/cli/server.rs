@@ -1,0 +1,33 @@
+//! Attaches a protocol to a transport.
+
+use std::io::{self, Write};
+
+use anyhow::Context;
+
+use super::arguments::{Common, Server};
+use super::{Outcome, exit};
+use crate::lsp::{self, Ending};
+use crate::process;
+use crate::rpc::{Connection, FIRST_CLIENT_TIMEOUT, Framing, Listener};
+
+pub fn run(server: &Server, common: &Common) -> anyhow::Result<Outcome> {
+    if let Some(pid) = server.client_process_id {
+        process::when_gone(pid, || exit(0))?;
+    }
+    let session = |connection| match lsp::serve(connection, common.flags()) {
+        Ending::Orderly => Outcome::Success,
+        Ending::Abrupt => Outcome::Negative,
+    };
+    if !server.socket {
+        return Ok(session(Connection::stdio(Framing::Headers)?));
+    }
+    let mut listener = Listener::bind(server.port, Framing::Headers, process::is_same_user)
+        .with_context(|| format!("cannot listen on port {}", server.port))?;
+    // In one write: the VS Code plug-in expects a chunk that holds nothing else.
+    io::stdout().write_all(format!("port={}\n", listener.port()).as_bytes())?;
+    if server.serve {
+        listener.serve(|connection| log::info!("a session ended: {:?}", session(connection)));
+        return Ok(Outcome::Success);
+    }
+    Ok(session(listener.accept_one(FIRST_CLIENT_TIMEOUT)?))
+}

@@ -1,0 +1,405 @@
+//! The work that nobody asks for, and when it is done.
+//!
+//! One thread follows the session's changes. It reads the disk but never waits for a child: checks
+//! run on workers, and one that a change has overtaken is killed. With nothing due it sleeps.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use crossbeam::channel::{Receiver, Sender, at, never, select};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::board::Board;
+use super::watcher::Watcher;
+use super::{DiagnosticsUpdate, Event, State, Workers};
+use crate::config::Verbosity;
+use crate::ide::{self, Diagnostic, Snapshot, Verdict};
+use crate::index;
+use crate::process::{Cancel, Cancelled, Priority};
+use crate::project::{Layout, MissingToolchain, Root, RootId, RootKind};
+use crate::vfs::{Revision, Source};
+
+/// The pauses in typing after which nimsuggest, and then `nim check`, look at the text.
+const PROVISIONAL_DELAY: Duration = Duration::from_millis(150);
+const CHECK_DELAY: Duration = Duration::from_millis(600);
+/// Lets a burst of changes on disk finish.
+const DISK_DELAY: Duration = Duration::from_millis(100);
+
+pub enum Input {
+    Changed(State, Trigger, u64),
+    DiskChanged,
+    HintsWanted,
+    Provisional(Arc<Source>, anyhow::Result<Vec<Diagnostic>>),
+    Checked(RootId, Revision, anyhow::Result<Arc<Verdict>>),
+    Surveyed(anyhow::Result<Survey>),
+    Stop,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trigger {
+    Opened,
+    Edited,
+    Saved,
+    Closed,
+    DiskChanged,
+    Reconfigured,
+}
+
+/// What takes a walk of the folders to know.
+#[derive(Default)]
+pub struct Survey {
+    layout: Arc<Layout>,
+    /// The entry points, and the roots that compile an open file under another configuration.
+    roots: Vec<Arc<Root>>,
+}
+
+struct Background {
+    state: State,
+    generation: u64,
+    to_self: Sender<Input>,
+    events: Sender<Event>,
+    workers: Workers,
+    watcher: Watcher,
+    board: Board,
+    survey: Survey,
+    is_surveying: bool,
+    has_warmed: bool,
+    /// When each kind of work is next due.
+    survey_at: Option<Instant>,
+    provisional_at: Option<Instant>,
+    check_at: Option<(Instant, Extent)>,
+    checks: FxHashMap<RootId, (Revision, Cancel)>,
+    /// Of the provisional errors or exception hints being computed, which any change overtakes.
+    side_work: Cancel,
+    /// Open files to publish when their check ends, even if nothing differs.
+    unpublished: FxHashSet<PathBuf>,
+    stop: Cancel,
+    stops_indexing: Arc<AtomicBool>,
+}
+
+/// Which roots a check covers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Extent {
+    /// The owners of open files, and roots whose errors an edit may have mended.
+    Owners,
+    All,
+}
+
+pub fn spawn(
+    state: State,
+    inputs: Receiver<Input>,
+    to_self: Sender<Input>,
+    events: Sender<Event>,
+) -> io::Result<()> {
+    let run = move || {
+        let on_disk = to_self.clone();
+        let background = Background {
+            state,
+            generation: 0,
+            to_self,
+            events,
+            workers: Workers::new(16),
+            watcher: Watcher::new(move || drop(on_disk.send(Input::DiskChanged))),
+            board: Board::default(),
+            survey: Survey::default(),
+            is_surveying: false,
+            has_warmed: false,
+            survey_at: None,
+            provisional_at: None,
+            check_at: None,
+            checks: FxHashMap::default(),
+            side_work: Cancel::default(),
+            unpublished: FxHashSet::default(),
+            stop: Cancel::default(),
+            stops_indexing: Arc::default(),
+        };
+        background.run(&inputs);
+    };
+    thread::Builder::new().name("background".into()).spawn(run).map(drop)
+}
+
+impl Background {
+    fn run(mut self, inputs: &Receiver<Input>) {
+        while !self.stop.is_cancelled() {
+            let survey_at = self.survey_at.filter(|_| !self.is_surveying);
+            let due = [survey_at, self.provisional_at, self.check_at.map(|(at, _)| at)];
+            let first = select! {
+                recv(inputs) -> input => Some(input.unwrap_or(Input::Stop)),
+                recv(due.into_iter().flatten().min().map_or_else(never, at)) -> _ => None,
+            };
+            let batch: Vec<_> = first.into_iter().chain(inputs.try_iter()).collect();
+            if let Err(error) = Workers::guarded(|| self.step(batch)) {
+                log::error!("{error:#}");
+            }
+        }
+        self.stops_indexing.store(true, Ordering::Relaxed);
+        self.side_work.cancel();
+        self.checks.values().for_each(|(_, cancel)| cancel.cancel());
+    }
+
+    fn step(&mut self, batch: Vec<Input>) -> anyhow::Result<()> {
+        let triggers: Vec<_> = batch.into_iter().filter_map(|input| self.receive(input)).collect();
+        if self.stop.is_cancelled() {
+            return Ok(());
+        }
+        let snapshot = self.state.snapshot(self.stop.clone());
+        let Snapshot { files, workspace, .. } = &snapshot;
+        let open = files.overlays().documents().iter().rev().map(|it| it.source().path());
+        let owners: Vec<_> = open.map(|path| (path, workspace.root_of(files, path))).collect();
+        let spelt = files.overlays().documents().iter().rev().map(|document| document.path.clone());
+        *self.state.owners.lock() = spelt.zip(owners.iter().map(|(_, root)| root.id())).collect();
+        for trigger in triggers {
+            self.schedule(trigger, &snapshot, &owners);
+        }
+        let now = Instant::now();
+        if !self.is_surveying && self.survey_at.take_if(|at| *at <= now).is_some() {
+            self.start_survey(&snapshot);
+        }
+        if self.provisional_at.take_if(|at| *at <= now).is_some() {
+            self.start_provisional(&snapshot);
+        }
+        let extent = self.check_at.take_if(|(at, _)| *at <= now).map(|(_, extent)| extent);
+        self.review_checks(&snapshot, &owners, extent);
+
+        let is_checked = |path: &Path| {
+            owners.iter().any(|(open, root)| *open == path && self.board.is_current(&root.id()))
+        };
+        let due: FxHashSet<_> = self.unpublished.extract_if(|path| is_checked(path)).collect();
+        let shows_closed_files = snapshot.settings().auto_check_project;
+        for (path, diagnostics) in
+            self.board.updates(files, shows_closed_files, |it| due.contains(it))
+        {
+            self.emit(Event::Diagnostics(DiagnosticsUpdate {
+                path,
+                diagnostics,
+                overlays: files.overlays().clone(),
+            }));
+        }
+        let is_due =
+            self.survey_at.is_some() || self.provisional_at.is_some() || self.check_at.is_some();
+        if !is_due && !self.is_surveying && self.checks.is_empty() {
+            self.emit(Event::Settled(self.generation));
+            self.start_hints(&snapshot);
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, input: Input) -> Option<Trigger> {
+        match input {
+            Input::Changed(state, trigger, generation) => {
+                (self.state, self.generation) = (state, generation);
+                return Some(trigger);
+            }
+            Input::DiskChanged => return Some(Trigger::DiskChanged),
+            Input::HintsWanted => {}
+            Input::Provisional(source, Ok(errors)) => self.board.add_provisional(&source, errors),
+            Input::Provisional(_, Err(error)) => log::debug!("no provisional errors: {error:#}"),
+            Input::Checked(root, revision, outcome) => self.checked(root, revision, outcome),
+            Input::Surveyed(survey) => self.surveyed(survey),
+            Input::Stop => self.stop.cancel(),
+        }
+        None
+    }
+
+    fn schedule(&mut self, trigger: Trigger, snapshot: &Snapshot, owners: &[(&Path, Arc<Root>)]) {
+        let (settings, now) = (snapshot.settings(), Instant::now());
+        let latest =
+            owners.iter().take(if trigger == Trigger::Reconfigured { usize::MAX } else { 1 });
+        match trigger {
+            Trigger::Edited => {
+                std::mem::take(&mut self.side_work).cancel();
+                if settings.auto_check_file {
+                    self.provisional_at =
+                        (!settings.use_nim_check).then(|| now + PROVISIONAL_DELAY);
+                    let extent = self.check_at.map_or(Extent::Owners, |(_, extent)| extent);
+                    self.check_at = Some((now + CHECK_DELAY, extent));
+                    self.unpublished.extend(latest.map(|(path, _)| path.to_path_buf()));
+                }
+            }
+            Trigger::Opened | Trigger::Reconfigured => {
+                self.has_warmed &= trigger == Trigger::Opened;
+                for (_, root) in latest {
+                    self.warm(snapshot, root.clone());
+                }
+                self.unpublished.extend(owners.iter().map(|(path, _)| path.to_path_buf()));
+                self.check_now(Extent::Owners);
+                self.survey_at = Some(now);
+            }
+            Trigger::Saved if settings.check_on_save => {
+                self.unpublished.extend(owners.iter().map(|(path, _)| path.to_path_buf()));
+                self.check_now(Extent::All);
+                self.survey_at = Some(now);
+            }
+            Trigger::Saved => {}
+            Trigger::Closed => self.survey_at = Some(now),
+            Trigger::DiskChanged => drop(self.survey_at.get_or_insert(now + DISK_DELAY)),
+        }
+    }
+
+    fn check_now(&mut self, extent: Extent) {
+        let planned = self.check_at.map_or(extent, |(_, planned)| planned);
+        self.check_at = Some((Instant::now(), extent.max(planned)));
+    }
+
+    fn warm(&self, snapshot: &Snapshot, root: Arc<Root>) {
+        let Snapshot { files, workspace, services, .. } = snapshot;
+        if let Err(error) = services.compilers.warm(files, workspace, root) {
+            self.complain(&error);
+        }
+    }
+
+    fn start_survey(&mut self, snapshot: &Snapshot) {
+        self.is_surveying = true;
+        let snapshot = snapshot.clone();
+        let survey = move || {
+            let Snapshot { files, workspace, .. } = &snapshot;
+            let mut roots = workspace.entry_points(files);
+            for document in files.overlays().documents() {
+                roots.extend(
+                    workspace.roots_reaching(files, document.source().path()).into_iter().skip(1),
+                );
+            }
+            Ok(Survey { layout: workspace.layout(files), roots })
+        };
+        self.spawn(survey, Input::Surveyed);
+    }
+
+    fn surveyed(&mut self, survey: anyhow::Result<Survey>) {
+        self.is_surveying = false;
+        let Ok(survey) = survey.inspect_err(|error| self.complain(error)) else { return };
+        let snapshot = self.state.snapshot(self.stop.clone());
+        if let Some(limit) = &survey.layout.limit {
+            self.state.notices.tell(Verbosity::Warning, limit.to_string());
+        }
+        if !std::mem::replace(&mut self.has_warmed, true) {
+            let (indexed, is_stopped) = (snapshot.clone(), self.stops_indexing.clone());
+            let index = move || Ok(index::warm_up(&indexed.files, &indexed.workspace, &is_stopped));
+            self.workers.spawn(index, |files| log::debug!("indexed {files:?} files"));
+            let entry_points = survey.roots.iter().filter(|root| root.kind == RootKind::EntryPoint);
+            entry_points.for_each(|root| self.warm(&snapshot, root.clone()));
+        }
+        let open = snapshot.files.overlays().documents().iter();
+        let beside_open = open.filter_map(|document| document.source().path().parent());
+        let configuration = survey.roots.iter().flat_map(|root| &root.config_files);
+        let in_folders = survey.layout.directories.iter().map(PathBuf::as_path);
+        let directories =
+            beside_open.chain(configuration.filter_map(|it| it.parent())).chain(in_folders);
+        if !self.watcher.watch(directories) {
+            self.emit(Event::WatchingFailed);
+        }
+        self.survey = survey;
+        let settings = snapshot.settings();
+        match &mut self.check_at {
+            Some((_, extent)) => *extent = Extent::All,
+            None if settings.check_on_save || settings.auto_check_file => {
+                self.check_now(Extent::All)
+            }
+            None => {}
+        }
+    }
+
+    fn start_provisional(&mut self, snapshot: &Snapshot) {
+        let Some(document) = snapshot.files.overlays().documents().last() else { return };
+        let (source, edited) = (document.source().clone(), document.source().clone());
+        if source.tree().errors().is_empty() {
+            let snapshot = Snapshot { cancel: self.side_work.clone(), ..snapshot.clone() };
+            let errors = move || ide::provisional_errors(&snapshot, &source);
+            self.spawn(errors, |errors| Input::Provisional(edited, errors));
+        }
+    }
+
+    /// Kills the checks that are overtaken and, given an `extent`, starts those that are needed.
+    fn review_checks(
+        &mut self,
+        snapshot: &Snapshot,
+        owners: &[(&Path, Arc<Root>)],
+        extent: Option<Extent>,
+    ) {
+        let Snapshot { files, workspace, .. } = snapshot;
+        let others = self.survey.roots.iter().filter(|_| snapshot.settings().auto_check_project);
+        let mut roots: Vec<_> =
+            owners.iter().map(|(_, root)| (root.clone(), Extent::Owners)).collect();
+        roots.extend(others.map(|root| (root.clone(), Extent::All)));
+        let mut revisions = FxHashMap::default();
+        roots.retain(|(root, _)| {
+            let is_new = !revisions.contains_key(&root.id()) && files.read(&root.file).is_ok();
+            is_new
+                && revisions
+                    .insert(root.id(), Verdict::revision(root, &workspace.graph(files, root)))
+                    .is_none()
+        });
+        self.board.review(|root| revisions.get(root).copied());
+        let overtaken =
+            self.checks.extract_if(|root, (revision, _)| revisions.get(root) != Some(revision));
+        overtaken.for_each(|(_, (_, cancel))| cancel.cancel());
+        for (root, needed_from) in roots {
+            let id = root.id();
+            let is_needed =
+                extent.is_some_and(|it| it >= needed_from || self.board.has_errors(&id));
+            if !is_needed || self.board.is_current(&id) || self.checks.contains_key(&id) {
+                continue;
+            }
+            let (revision, cancel) = (revisions[&id], Cancel::default());
+            self.checks.insert(id.clone(), (revision, cancel.clone()));
+            let snapshot = Snapshot { cancel, ..snapshot.clone() };
+            let check = move || ide::check(&snapshot, &root, Priority::Background);
+            self.spawn(check, move |outcome| Input::Checked(id, revision, outcome));
+        }
+    }
+
+    fn checked(&mut self, root: RootId, revision: Revision, outcome: anyhow::Result<Arc<Verdict>>) {
+        let is_cancelled = outcome.as_ref().is_err_and(|error| error.is::<Cancelled>());
+        if is_cancelled || self.checks.get(&root).is_none_or(|(wanted, _)| *wanted != revision) {
+            return;
+        }
+        self.checks.remove(&root);
+        match outcome {
+            Ok(verdict) => {
+                if let Some(breakdown) = &verdict.breakdown {
+                    self.state.notices.tell(Verbosity::Warning, breakdown.clone());
+                }
+                self.board.add_verdict(root, verdict);
+            }
+            Err(error) => self.complain(&error),
+        }
+    }
+
+    fn start_hints(&self, snapshot: &Snapshot) {
+        for path in snapshot.services.exception_hints.take_wanted() {
+            let snapshot = Snapshot { cancel: self.side_work.clone(), ..snapshot.clone() };
+            let update = move || {
+                snapshot.services.exception_hints.update(&snapshot, &snapshot.files.read(&path)?)
+            };
+            let events = self.events.clone();
+            self.workers.spawn(update, move |has_changed| match has_changed {
+                Ok(true) => drop(events.send(Event::HintsChanged)),
+                Ok(false) => {}
+                Err(error) => log::info!("no exception hints: {error:#}"),
+            });
+        }
+    }
+
+    fn spawn<T>(
+        &self,
+        task: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+        input: impl FnOnce(anyhow::Result<T>) -> Input + Send + 'static,
+    ) {
+        let to_self = self.to_self.clone();
+        self.workers.spawn(task, move |outcome| drop(to_self.send(input(outcome))));
+    }
+
+    fn complain(&self, error: &anyhow::Error) {
+        if !error.is::<Cancelled>() {
+            let level =
+                if error.is::<MissingToolchain>() { Verbosity::Error } else { Verbosity::Warning };
+            self.state.notices.tell(level, format!("{error:#}"));
+        }
+    }
+
+    fn emit(&self, event: Event) {
+        drop(self.events.send(event));
+    }
+}

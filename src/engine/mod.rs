@@ -1,0 +1,173 @@
+//! One session's mutable state: folders, settings and open documents.
+//!
+//! No method of [`Engine`] waits for the disk, a child or a worker. It hands out [`State`]s, which a
+//! worker turns into a [`Snapshot`], and reports what happens in the background as [`Event`]s.
+//!
+//! [`Snapshot`]: crate::ide::Snapshot
+
+mod background;
+mod board;
+mod notices;
+mod state;
+mod watcher;
+mod workers;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crossbeam::channel::{Receiver, Sender, unbounded};
+use serde_json::Value;
+pub use state::State;
+pub use workers::Workers;
+
+use self::background::{Input, Trigger};
+use self::notices::Notices;
+use crate::config::{Flags, Verbosity};
+use crate::ide::{CheckCache, Diagnostic, ExceptionHints, Services};
+use crate::project::RootId;
+use crate::suggest::{Compilers, Status};
+use crate::vfs::{Document, Overlays};
+
+pub struct Engine {
+    state: State,
+    events: Receiver<Event>,
+    inputs: Sender<Input>,
+    /// Until [`Engine::start_background`].
+    waiting: Option<(Receiver<Input>, Sender<Event>)>,
+    generation: u64,
+}
+
+pub enum Event {
+    Diagnostics(DiagnosticsUpdate),
+    /// The diagnostics are final for every change up to this [`Engine::generation`].
+    Settled(u64),
+    /// [`Engine::statuses`] has changed.
+    StatusChanged,
+    HintsChanged,
+    /// For the user, who has not been told this before.
+    Notice(Verbosity, String),
+    /// Changes on disk may go unnoticed until the next request, unless the client reports them.
+    WatchingFailed,
+}
+
+/// All that there now is to show for a file.
+pub struct DiagnosticsUpdate {
+    pub path: PathBuf,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The documents that they were computed from.
+    pub overlays: Arc<Overlays>,
+}
+
+impl Engine {
+    pub fn new(folders: Vec<PathBuf>, flags: Flags) -> Engine {
+        let (to_door, events) = unbounded();
+        let (inputs, to_background) = unbounded();
+        let (status_changed, hints_wanted) = (to_door.clone(), inputs.clone());
+        let services = Services {
+            compilers: Compilers::new(move || drop(status_changed.send(Event::StatusChanged))),
+            checks: CheckCache::default(),
+            exception_hints: ExceptionHints::new(move || {
+                drop(hints_wanted.send(Input::HintsWanted))
+            }),
+        };
+        let state = State::new(folders, flags, services, Notices::new(to_door.clone()));
+        Engine { state, events, inputs, waiting: Some((to_background, to_door)), generation: 0 }
+    }
+
+    /// Starts the work that nobody asks for: compiling entry points, indexing, watching the disk
+    /// and keeping diagnostics current.
+    pub fn start_background(&mut self) -> io::Result<()> {
+        let Some((inputs, events)) = self.waiting.take() else { return Ok(()) };
+        self.changed(Trigger::Reconfigured);
+        background::spawn(self.state.clone(), inputs, self.inputs.clone(), events)
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn events(&self) -> &Receiver<Event> {
+        &self.events
+    }
+
+    /// Counts the changes so far.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    pub fn set_folders(&mut self, folders: Vec<PathBuf>) {
+        self.state.folders = folders.into();
+        self.changed(Trigger::Reconfigured);
+    }
+
+    /// In any shape that [`crate::config::Layers`] takes.
+    pub fn set_client_settings(&mut self, settings: Value) {
+        self.state.client_settings = Arc::new(settings);
+        self.changed(Trigger::Reconfigured);
+    }
+
+    pub fn open(&mut self, document: Document) {
+        self.set_overlays(self.state.overlays.with(document), Trigger::Opened);
+    }
+
+    pub fn edit(&mut self, document: Document) {
+        self.set_overlays(self.state.overlays.with(document), Trigger::Edited);
+    }
+
+    pub fn close(&mut self, spelt: &Path) {
+        self.set_overlays(self.state.overlays.without(spelt), Trigger::Closed);
+    }
+
+    pub fn saved(&mut self) {
+        self.changed(Trigger::Saved);
+    }
+
+    pub fn disk_changed(&mut self) {
+        self.changed(Trigger::DiskChanged);
+    }
+
+    /// Of the resident compilers. A failure among them is also told to the user, once.
+    pub fn statuses(&self) -> Vec<Status> {
+        let statuses = self.state.services.compilers.statuses();
+        for (status, failure) in statuses.iter().filter_map(|it| Some((it, it.failure.as_ref()?))) {
+            let root = status.root.file.file_name().unwrap_or_default().display();
+            self.tell(Verbosity::Warning, format!("While compiling {root}, {failure}"));
+        }
+        statuses
+    }
+
+    /// The open documents that `root` owns, as the editor spelt them.
+    pub fn files_of(&self, root: &RootId) -> Vec<PathBuf> {
+        let owners = self.state.owners.lock();
+        owners.iter().filter(|(_, owner)| owner == root).map(|(path, _)| path.clone()).collect()
+    }
+
+    pub fn tell(&self, level: Verbosity, text: String) {
+        self.state.notices.tell(level, text);
+    }
+
+    /// Ends every child. The engine still answers from syntax.
+    pub fn shut_down(&self) {
+        drop(self.inputs.send(Input::Stop));
+        self.state.services.compilers.shut_down();
+    }
+
+    fn set_overlays(&mut self, overlays: Overlays, trigger: Trigger) {
+        self.state.overlays = Arc::new(overlays);
+        self.changed(trigger);
+    }
+
+    fn changed(&mut self, trigger: Trigger) {
+        self.generation += 1;
+        if self.waiting.is_none() {
+            drop(self.inputs.send(Input::Changed(self.state.clone(), trigger, self.generation)));
+        }
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.shut_down();
+    }
+}

@@ -1,0 +1,120 @@
+//! Go to the definition of a name's type, or of a routine's result.
+//!
+//! nimsuggest's own `type` crashes on many types, so the type's printed name is looked up instead.
+
+use std::sync::Arc;
+
+use super::meaning::{Meaning, Names};
+use super::{Answer, Navigation, Snapshot, Target, rendering};
+use crate::index::{Declaration, IndexedFile};
+use crate::suggest::Urgency;
+use crate::syntax::{self, NodeKind, TokenKind};
+use crate::text::{TextRange, TextSize, same_identifier};
+use crate::vfs::Source;
+
+pub fn type_definition(
+    snapshot: &Snapshot,
+    source: &Arc<Source>,
+    offset: TextSize,
+) -> anyhow::Result<Answer<Option<Navigation>>> {
+    let names = Names::new(snapshot, source);
+    let Answer { value, gap } = names.at(offset)?;
+    let Some((origin, meaning)) =
+        value.and_then(|(name, all)| Some((name, all.into_iter().next()?)))
+    else {
+        return Ok(Answer { value: None, gap });
+    };
+    let written = meaning.declaration.as_ref().and_then(|declaration| {
+        if declaration.kind().is_type() {
+            return Some(declaration.clone());
+        }
+        names.resolver.type_of(declaration)
+    });
+    let is_plain = meaning
+        .declaration
+        .as_ref()
+        .is_some_and(|it| it.kind().is_type() || !it.detail().contains('['));
+    let types = match written {
+        Some(written) if is_plain || gap.is_some() => Answer { value: vec![written], gap },
+        _ => {
+            let inferred = inferred_types(&names, origin, &meaning);
+            Answer::or_guess(inferred, || Vec::from_iter(written))?
+        }
+    };
+    Ok(types.map(|types| {
+        let targets: Vec<_> = types.into_iter().map(Meaning::from).map(Target::from).collect();
+        (!targets.is_empty()).then_some(Navigation { origin, targets })
+    }))
+}
+
+/// For `seq[Item]` that is `Item`: containers from libraries count only if there is nothing else.
+fn inferred_types(
+    names: &Names,
+    name: TextRange,
+    meaning: &Meaning,
+) -> anyhow::Result<Vec<Declaration>> {
+    let Some(printed) = names.type_of(name, meaning)? else { return Ok(Vec::new()) };
+    let declared = meaning.declaration.as_ref().map(Declaration::kind);
+    let is_routine =
+        declared.or(meaning.symbol.as_ref().map(rendering::kind)).is_some_and(|it| it.is_routine());
+    let tree = syntax::parse(&format!("var it: {printed}"));
+    let mut types = tree.root().descendants().filter(|node| node.kind() == NodeKind::Type);
+    let whole = types.next();
+    let wanted = if is_routine {
+        whole.and_then(|it| it.first_child()?.child(NodeKind::Type))
+    } else {
+        whole
+    };
+    let tokens = wanted.map_or(&[][..], |node| node.tokens());
+
+    let compiler = names.snapshot.compiler(names.file.source(), Urgency::Interactive);
+    let files: Vec<_> = compiler.graph().sources().map(IndexedFile::new).collect();
+    let mut found = Vec::new();
+    for (index, token) in
+        tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Name)
+    {
+        if tokens
+            .get(index + 1)
+            .is_some_and(|next| matches!(next.kind, TokenKind::Colon | TokenKind::Dot))
+        {
+            continue;
+        }
+        let module = match tokens[..index] {
+            [.., module, dot] if dot.kind == TokenKind::Dot => Some(&tree.text()[module.range()]),
+            _ => None,
+        };
+        let mut declarations = types_named(&files, &tree.text()[token.range()]);
+        narrow(&mut declarations, |it| {
+            let home =
+                compiler.graph().module_of(it.source().path()).and_then(|path| path.file_stem());
+            module.is_some_and(|module| home.is_some_and(|home| home == module))
+        });
+        if declarations.len() > 1 {
+            let visible = names.resolver.names_in_scope(
+                &IndexedFile::new(&meaning.location.source),
+                meaning.location.range.end(),
+            );
+            narrow(&mut declarations, |it| visible.contains(it));
+        }
+        declarations.retain(|it| !found.contains(it));
+        found.extend(declarations);
+    }
+    let Snapshot { files, workspace, .. } = names.snapshot;
+    let head = found.first().cloned();
+    found.retain(|it| !workspace.is_dependency(files, it.source().path()));
+    Ok(if found.is_empty() { Vec::from_iter(head) } else { found })
+}
+
+fn types_named(files: &[IndexedFile], name: &str) -> Vec<Declaration> {
+    let declared = files.iter().flat_map(|file| {
+        file.occurrences_of(name).filter_map(|it| file.declaration_at(it.range().start()))
+    });
+    declared.filter(|it| it.kind().is_type() && same_identifier(it.name(), name)).collect()
+}
+
+/// Keeps those that `is_better` picks, if it picks any.
+fn narrow(declarations: &mut Vec<Declaration>, is_better: impl Fn(&Declaration) -> bool) {
+    if declarations.iter().any(&is_better) {
+        declarations.retain(is_better);
+    }
+}

@@ -1,0 +1,108 @@
+//! `textDocument/completion` and `textDocument/signatureHelp`.
+
+use lsp_types::{
+    CompletionItem, CompletionItemKind, CompletionItemLabelDetails, CompletionItemTag,
+    CompletionList, CompletionParams, CompletionTextEdit, InsertTextFormat, ParameterInformation,
+    ParameterLabel, SignatureHelp, SignatureHelpParams, SignatureInformation, TextEdit,
+};
+
+use super::context::Context;
+use super::markdown;
+use crate::ide::{self, CompletionKind};
+use crate::index::DeclarationKind;
+use crate::text::{Text, TextRange};
+
+pub fn complete(context: &Context, params: CompletionParams) -> anyhow::Result<CompletionList> {
+    let (source, offset) = context.cursor(&params.text_document_position)?;
+    let completions = ide::complete(&context.snapshot, &source, offset)?.value;
+    let (client, range) = (&context.client, context.range(&source, completions.range));
+    let documentation =
+        markdown::optional(client, "/textDocument/completion/completionItem/documentationFormat");
+    let (takes_snippets, takes_details) = (client.takes_snippets(), client.takes_label_details());
+    let items = completions.items.into_iter().enumerate().map(|(rank, item)| {
+        let snippet = item.snippet.filter(|_| takes_snippets);
+        let overloads = (item.overloads > 0).then(|| format!("+{} more", item.overloads));
+        CompletionItem {
+            kind: Some(kind(item.kind)),
+            label_details: overloads.filter(|_| takes_details).map(|description| {
+                CompletionItemLabelDetails { detail: None, description: Some(description) }
+            }),
+            detail: Some(item.detail).filter(|detail| !detail.is_empty()),
+            documentation: documentation(&item.documentation),
+            tags: item.is_deprecated.then(|| vec![CompletionItemTag::DEPRECATED]),
+            sort_text: Some(format!("{rank:04}")),
+            insert_text_format: snippet.as_ref().map(|_| InsertTextFormat::SNIPPET),
+            text_edit: Some(CompletionTextEdit::Edit(TextEdit::new(
+                range,
+                snippet.unwrap_or(item.label.clone()),
+            ))),
+            label: item.label,
+            ..CompletionItem::default()
+        }
+    });
+    Ok(CompletionList { is_incomplete: completions.is_incomplete, items: items.collect() })
+}
+
+pub fn signature_help(
+    context: &Context,
+    params: SignatureHelpParams,
+) -> anyhow::Result<Option<SignatureHelp>> {
+    let (source, offset) = context.cursor(&params.text_document_position_params)?;
+    let Some(help) = ide::signature_help(&context.snapshot, &source, offset)?.value else {
+        return Ok(None);
+    };
+    let formats = "/textDocument/signatureHelp/signatureInformation/documentationFormat";
+    let documentation = markdown::optional(&context.client, formats);
+    let signatures = help.signatures.into_iter().map(|signature| {
+        let text = Text::new(signature.label.as_str());
+        let label = |range: TextRange| {
+            if !context.client.takes_parameter_offsets() || text.line_count() > 1 {
+                return ParameterLabel::Simple(text.as_str()[range].to_owned());
+            }
+            let ends = [range.start(), range.end()];
+            ParameterLabel::LabelOffsets(
+                ends.map(|it| text.line_col(it, context.client.encoding).col),
+            )
+        };
+        let parameters = signature
+            .parameters
+            .iter()
+            .map(|&it| ParameterInformation { label: label(it), documentation: None });
+        SignatureInformation {
+            parameters: Some(parameters.collect()),
+            // Past the end means none.
+            active_parameter: Some(
+                signature.active_parameter.unwrap_or(signature.parameters.len()) as u32,
+            ),
+            documentation: documentation(&signature.documentation),
+            label: signature.label,
+        }
+    });
+    let signatures: Vec<_> = signatures.collect();
+    let active_parameter =
+        signatures.get(help.active).and_then(|signature| signature.active_parameter);
+    Ok(Some(SignatureHelp {
+        signatures,
+        active_signature: Some(help.active as u32),
+        active_parameter,
+    }))
+}
+
+fn kind(kind: CompletionKind) -> CompletionItemKind {
+    use DeclarationKind::*;
+    let CompletionKind::Symbol(kind) = kind else { return CompletionItemKind::KEYWORD };
+    match kind {
+        Module => CompletionItemKind::MODULE,
+        Proc | Func | Iterator | Converter | Template | Macro => CompletionItemKind::FUNCTION,
+        Method => CompletionItemKind::METHOD,
+        Object | Type => CompletionItemKind::CLASS,
+        Enum => CompletionItemKind::ENUM,
+        Concept => CompletionItemKind::INTERFACE,
+        GenericParameter => CompletionItemKind::TYPE_PARAMETER,
+        Field => CompletionItemKind::FIELD,
+        EnumMember => CompletionItemKind::ENUM_MEMBER,
+        Const => CompletionItemKind::CONSTANT,
+        Let | Var | LoopVariable | Parameter | Result => CompletionItemKind::VARIABLE,
+        Label | Suite | Test => CompletionItemKind::REFERENCE,
+    }
+}

@@ -1,0 +1,84 @@
+//! The table of requests that run on workers.
+
+use lsp_types::request::{self as lsp, Request};
+
+use super::context::Context;
+use super::uris::NotAFile;
+use super::{completion, extension, hints, hover, navigation};
+use crate::process::Cancelled;
+use crate::rpc::{self, ErrorCode, Outgoing, Payload, RequestId};
+use crate::vfs::ReadError;
+
+pub struct Route {
+    pub lane: Lane,
+    pub run: Box<Handler>,
+}
+
+type Handler = dyn FnOnce(&Context, &RequestId, &Payload) -> anyhow::Result<Outgoing> + Send;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    /// Never waits for a child.
+    Syntax,
+    /// May wait for the compiler. An edit of its document ends it with `ContentModified`.
+    Compiler,
+    /// The same, but it outlives edits: clients narrow a late list, and do not ask again.
+    Completion,
+}
+
+pub fn route(method: &str) -> Option<Route> {
+    use Lane::*;
+    let table = Table { method, found: None }
+        .on::<lsp::Completion, _>(Completion, completion::complete)
+        .on::<lsp::SignatureHelpRequest, _>(Compiler, completion::signature_help)
+        .on::<lsp::HoverRequest, _>(Compiler, hover::hover)
+        .on::<lsp::GotoDefinition, _>(Compiler, navigation::definition)
+        .on::<lsp::GotoDeclaration, _>(Compiler, navigation::declaration)
+        .on::<lsp::GotoTypeDefinition, _>(Compiler, navigation::type_definition)
+        .on::<lsp::References, _>(Compiler, navigation::references)
+        .on::<lsp::DocumentHighlightRequest, _>(Compiler, navigation::highlights)
+        .on::<lsp::InlayHintRequest, _>(Compiler, hints::inlay_hints)
+        .on::<extension::Tasks, _>(Syntax, extension::tasks);
+    table.found
+}
+
+/// The reply to a request whose handler failed.
+pub fn failure(id: &RequestId, error: anyhow::Error) -> Outgoing {
+    if error.is::<NotAFile>() {
+        return Outgoing::result(id, &());
+    }
+    let error = error.downcast::<rpc::Error>().unwrap_or_else(|error| {
+        let code = if error.is::<Cancelled>() {
+            // The client's own cancellation has been answered already, so this is a restart.
+            ErrorCode::ContentModified
+        } else if error.is::<ReadError>() {
+            ErrorCode::InvalidParams
+        } else {
+            log::warn!("a request failed: {error:#}");
+            ErrorCode::RequestFailed
+        };
+        rpc::Error::new(code, format!("{error:#}"))
+    });
+    Outgoing::error(Some(id), &error)
+}
+
+struct Table<'a> {
+    method: &'a str,
+    found: Option<Route>,
+}
+
+impl Table<'_> {
+    fn on<R: Request + 'static, T: serde::Serialize + 'static>(
+        mut self,
+        lane: Lane,
+        handler: fn(&Context, R::Params) -> anyhow::Result<T>,
+    ) -> Self {
+        if self.method == R::METHOD {
+            let run = move |context: &Context, id: &RequestId, params: &Payload| {
+                Ok(Outgoing::result(id, &handler(context, params.parse()?)?))
+            };
+            self.found = Some(Route { lane, run: Box::new(run) });
+        }
+        self
+    }
+}

@@ -1,0 +1,23 @@
+//! The door for editors: the Language Server Protocol, 3.17.
+//!
+//! This is the only module that knows LSP's types. Every request gets exactly one reply, and a
+//! request sees every notification sent before it.
+
+mod client;
+mod completion;
+mod context;
+mod diagnostics;
+mod dispatch;
+mod documents;
+mod extension;
+mod hints;
+mod hover;
+mod initialize;
+mod main_loop;
+mod markdown;
+mod navigation;
+mod outbox;
+mod reporter;
+mod uris;
+
+pub use main_loop::{Ending, serve};

@@ -1,0 +1,245 @@
+//! Completion, signature help and inlay hints.
+
+use expect_test::expect;
+use serde_json::{Value, json};
+
+use crate::editor::{Editor, Setup};
+use crate::support::{Project, is_nim_1};
+
+const MAIN: &str = "main.nim";
+
+const LAMP: &str = r#"
+import std/[math, strutils]
+type Lamp = object
+  watts: int
+  lit: bool
+proc switchOff(lamp: var Lamp) =
+  ## Saves power.
+  lamp.lit = false
+proc swap_bulb(lamp: var Lamp, watts: int, colour = "white") = lamp.watts = watts
+proc shine(lamp: Lamp) {.deprecated.} = discard
+proc main() =
+  var desk = Lamp()
+  discard
+"#;
+
+fn with_statement(editor: &mut Editor, statement: &str) {
+    editor.set_text(MAIN, &LAMP[1..].replace("\n  discard\n", &format!("\n  {statement}\n")));
+}
+
+#[test]
+fn members_come_with_kinds_signatures_and_documentation() {
+    let project = Project::new(LAMP);
+    let mut editor = Editor::start(&project, &[MAIN]);
+    with_statement(&mut editor, "desk.");
+    let list = editor.ask("completion", MAIN, "desk.$0");
+    assert_eq!(list["isIncomplete"], false);
+    let item = |label: &str| -> &Value {
+        list["items"].as_array().unwrap().iter().find(|item| item["label"] == label).unwrap()
+    };
+    assert_eq!((&item("watts")["kind"], &item("watts")["detail"]), (&json!(5), &json!("int")));
+    assert_eq!(item("switchOff")["kind"], 3);
+    assert_eq!(item("switchOff")["detail"], "proc (lamp: var Lamp)");
+    // Debian builds its nimsuggest 1.6 without documentation.
+    if !is_nim_1() {
+        assert_eq!(item("switchOff")["documentation"]["value"], "Saves power.");
+    }
+    assert_eq!(item("shine")["tags"], json!([1]));
+    let mut labels = editor.completions(MAIN, "desk.$0");
+    assert!(!labels.contains(&"toUpperAscii".to_owned()));
+    labels[..2].sort();
+    assert_eq!(labels[..2], ["lit", "watts"]);
+}
+
+#[test]
+fn typing_on_narrows_the_list_without_the_compiler() {
+    let project = Project::new(LAMP);
+    let mut editor = Setup::new(&project).settings(json!({ "autoCheckFile": false })).start();
+    editor.open(MAIN);
+    with_statement(&mut editor, "if desk. and true: discard");
+    assert!(editor.completions(MAIN, "desk.$0").contains(&"lit".to_owned()));
+    #[cfg(unix)]
+    crate::support::signal(
+        editor.status()["nimsuggestInstances"][0]["pid"].as_u64().unwrap() as u32,
+        "STOP",
+    );
+    for (typed, first) in [("swi", "switchOff"), ("swapB", "swap_bulb"), ("sof", "switchOff")] {
+        with_statement(&mut editor, &format!("if desk.{typed} and true: discard"));
+        let list = editor.ask("completion", MAIN, &format!("desk.{typed}$0"));
+        assert_eq!(list["isIncomplete"], false);
+        assert!(
+            editor.completions(MAIN, &format!("desk.{typed}$0"))
+                [..2.min(list["items"].as_array().unwrap().len())]
+                .contains(&first.to_owned())
+        );
+        assert_eq!(editor.slice(&editor.text(MAIN), &list["items"][0]["textEdit"]["range"]), typed);
+    }
+}
+
+#[test]
+fn the_first_request_after_a_save_gets_its_answer() {
+    let project = Project::new("import std/math\necho max(1, 2), sqrt(4.0)\n");
+    let mut editor = Editor::start(&project, &[MAIN]);
+    editor.save(MAIN);
+    let help = editor.ask("signatureHelp", MAIN, "sqrt($0");
+    assert!(help["signatures"][0]["label"].as_str().unwrap().contains("sqrt"), "{help}");
+    editor.save(MAIN);
+    assert!(editor.completions(MAIN, "sq$0rt").contains(&"sqrt".to_owned()));
+}
+
+#[test]
+fn positions_that_crash_nimsuggest_are_not_sent_to_it() {
+    let project =
+        Project::new("import std/os\nimport std/\ntype Box = object\n  size: in\nlet a = 1\n");
+    let mut editor = Editor::start(&project, &[MAIN]);
+    assert_eq!(editor.hover(MAIN, "let $0a"), "let a: int");
+    let pid = editor.status()["nimsuggestInstances"][0]["pid"].clone();
+    for cursor in
+        ["import $0std/os", "import s$0td/os", "std/$0os", "std/os$0", "std/$0\n", "size: in$0"]
+    {
+        editor.ask("completion", MAIN, cursor);
+    }
+    assert!(editor.completions(MAIN, "size: in$0").contains(&"int".to_owned()));
+    editor.replace(MAIN, "a = 1", "a = 'x'");
+    assert_eq!(editor.hover(MAIN, "let $0a"), "let a: char");
+    assert_eq!(editor.status()["nimsuggestInstances"][0]["pid"], pid);
+}
+
+#[test]
+fn signature_help_follows_the_argument_being_typed() {
+    let project = Project::new(LAMP);
+    let mut editor = Editor::start(&project, &[MAIN]);
+    for (typed, expected) in [
+        ("swapBulb($0", "lamp: var Lamp"),
+        ("swapBulb(desk, $0", "watts: int"),
+        ("desk.swapBulb($0)", "watts: int"),
+        ("desk.swapBulb(max(1, 2), $0)", "colour = \"white\""),
+        ("desk.swapBulb(colour = $0)", "colour = \"white\""),
+        ("swapBulb desk, 6$0", "watts: int"),
+        ("discard strutils.repeat(\"a\", $0)", "n: Natural"),
+        ("echo(1, 2, $0)", "x: varargs[typed, `$`]"),
+        ("discard Lamp(lit: $0)", "lit: bool"),
+    ] {
+        with_statement(&mut editor, &typed.replace("$0", ""));
+        let help = editor.ask("signatureHelp", MAIN, typed);
+        let signature = &help["signatures"][help["activeSignature"].as_u64().unwrap() as usize];
+        let active = &signature["parameters"][help["activeParameter"].as_u64().unwrap() as usize];
+        assert_eq!(active["label"], expected, "{typed}: {help}");
+    }
+    assert_eq!(editor.ask("signatureHelp", MAIN, "var $0desk"), Value::Null);
+}
+
+#[test]
+fn type_hints_are_for_what_the_user_declared_without_a_type() {
+    let project = Project::new(
+        r#"
+import std/macros
+macro timed(p: untyped): untyped =
+  result = p
+  result.body.insert(0, newLetStmt(ident"began", newLit(0)))
+proc work() {.timed.} = discard
+let title* = "map"
+var typed: int = 1
+const
+  size = 2.5 # cm
+  name = 'x'
+let (first, second) = (1, @["a"])
+for index, word in second:
+  var marked {.used.} = word.len > index
+for letter in title: echo letter
+proc either[T](x: T) =
+  let same = x
+  let always = $same
+either(1); either("a")
+"#,
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    let hinted = editor.hints(MAIN);
+    assert_eq!(hinted.split("let title").next(), project.read(MAIN).split("let title").next());
+    expect![[r#"
+        *«: string» = "map"
+        var typed: int = 1
+        const
+          size«: float64» = 2.5 # cm
+          name«: char» = 'x'
+        let (first«: int», second«: seq[string]») = (1, @["a"])
+        for index«: int», word«: string» in second:
+          var marked {.used.}«: bool» = word.len > index
+        for letter«: char» in title: echo letter
+        proc either[T](x: T) =
+          let same = x
+          let always«: string» = $same
+        either(1); either("a")
+    "#]]
+    .assert_eq(&hinted.split("let title").nth(1).unwrap().replace("float»", "float64»"));
+    editor.configure(
+        json!({ "inlayHints": { "typeHints": { "enable": false }, "exceptionHints": false } }),
+    );
+    assert_eq!(editor.hints(MAIN), project.read(MAIN));
+}
+
+const RAISING: &str = r#"
+proc risky() = raise newException(ValueError, "no")
+proc safe() = discard
+proc run() =
+  risky()
+  safe()
+  try: risky()
+  except ValueError: discard
+"#;
+
+#[test]
+fn exception_hints_arrive_later_and_leave_one_compiler() {
+    let project = Project::new(RAISING);
+    let mut editor = Editor::start(&project, &[MAIN]);
+    assert_eq!(editor.hints(MAIN), project.read(MAIN));
+    if is_nim_1() {
+        return;
+    }
+    editor.wait_for(0, |message| message["method"] == "workspace/inlayHint/refresh");
+    let hinted = project.read(MAIN).replace("\n  risky()", "\n  «try »risky«!»()");
+    assert_eq!(editor.hints(MAIN), hinted);
+    editor.replace(MAIN, "proc safe", "\nproc safe");
+    assert_eq!(editor.hints(MAIN), hinted.replace("proc safe", "\nproc safe"));
+    let pid = editor.pid();
+    crate::support::eventually("one child is left", || crate::support::descendants(pid).len() == 1);
+}
+
+#[test]
+fn a_client_that_cannot_refresh_gets_exception_hints_at_once_with_its_labels() {
+    let project = Project::new(RAISING);
+    let labels = json!({ "hintStringLeft": "🔔", "hintStringRight": "" });
+    let setup =
+        Setup::new(&project).settings(json!({ "inlayHints": { "exceptionHints": labels } }));
+    let mut editor = setup.capability("workspace.inlayHint", json!({})).start();
+    editor.open(MAIN);
+    let mark = if is_nim_1() { "" } else { "«🔔»" };
+    assert_eq!(
+        editor.hints(MAIN),
+        project.read(MAIN).replace("\n  risky()", &format!("\n  {mark}risky()"))
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_time_out_turns_exception_hints_off_for_the_root() {
+    let project = Project::new(RAISING);
+    let (real, starts) = (crate::support::tool("nimsuggest"), project.beside("starts"));
+    let script = format!(
+        "case \"$*\" in *exceptionInlayHints*) echo >> '{}'; exec sleep 600;; esac\nexec '{}' \"$@\"",
+        starts.display(),
+        real.display()
+    );
+    project.program("nimsuggest", &script);
+    let settings = json!({ "timeout": 500, "nimsuggestPath": project.beside("bin/nimsuggest") });
+    let mut editor = Setup::new(&project)
+        .settings(settings)
+        .capability("workspace.inlayHint", json!({}))
+        .start();
+    editor.open(MAIN);
+    for _ in 0..3 {
+        editor.replace(MAIN, "proc safe", "\nproc safe");
+        assert_eq!(editor.hints(MAIN), editor.text(MAIN));
+    }
+    assert_eq!(std::fs::read_to_string(starts).unwrap_or_default().len(), usize::from(!is_nim_1()));
+}

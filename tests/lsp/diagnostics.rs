@@ -1,0 +1,224 @@
+//! What is on screen while typing, after saving, and when files change behind the editor's back.
+
+use serde_json::json;
+
+use crate::editor::{Editor, Setup};
+use crate::support::Project;
+
+const MAIN: &str = "main.nim";
+const NONE: [&str; 0] = [];
+
+#[test]
+fn an_error_in_unsaved_text_shows_survives_a_save_and_clears() {
+    let project = Project::new("let count = 3\necho count\n");
+    let mut editor = Editor::start(&project, &[MAIN]);
+    assert_eq!(editor.errors(MAIN), NONE);
+    editor.replace(MAIN, " = 3", ": int = \"three\"");
+    assert_eq!(editor.wait_for_errors(MAIN, true)["version"], 2);
+    editor.save(MAIN);
+    let [error] = &editor.diagnostics(MAIN)[..] else { panic!("{:#?}", editor.published(MAIN)) };
+    assert!(error["message"].as_str().unwrap().starts_with("type mismatch"));
+    assert_eq!(editor.slice(&editor.text(MAIN), &error["range"]), "\"three\"");
+    assert_eq!(error["source"], "nim");
+    editor.replace(MAIN, "\"three\"", "3");
+    assert_eq!(editor.diagnostics(MAIN), [json!(0); 0]);
+    assert_eq!(editor.messages(), NONE);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_parser_and_nimsuggest_report_before_nim_check_has() {
+    let project = Project::new("let a = 1\necho a\n");
+    let path = project.program("nim", "exec sleep 600");
+    let real = crate::support::tool("nimsuggest");
+    project.program("nimsuggest", &format!("exec '{}' \"$@\"", real.display()));
+    let mut editor = Setup::new(&project).path(path).start();
+    editor.open(MAIN);
+    editor.replace(MAIN, "echo a", "echo (a");
+    assert_eq!(editor.wait_for_errors(MAIN, true)["diagnostics"].as_array().unwrap().len(), 1);
+    editor.replace(MAIN, "echo (a", "echo b");
+    editor.wait_for_errors(MAIN, false);
+    let provisional = editor.wait_for_errors(MAIN, true);
+    assert_eq!(provisional["diagnostics"][0]["message"], "undeclared identifier: 'b'");
+}
+
+#[test]
+fn a_syntax_error_ends_up_reported_by_the_compiler_alone() {
+    let project = Project::new("let a = 1\nif a == 1\n  echo a\n");
+    let mut editor = Editor::start(&project, &[MAIN]);
+    let shown = editor.diagnostics(MAIN);
+    let checked = std::process::Command::new("nim")
+        .args(["check", "--hints:off"])
+        .arg(project.path(MAIN))
+        .output();
+    let checked = String::from_utf8(checked.unwrap().stderr).unwrap();
+    assert!(!shown.is_empty());
+    for error in shown {
+        assert!(
+            checked.contains(error["message"].as_str().unwrap()),
+            "{error} is not in {checked}"
+        );
+    }
+}
+
+#[test]
+fn tags_codes_and_each_warning_once() {
+    let project = Project::new(
+        r#"
+import std/os
+proc old() {.deprecated.} = discard
+proc run[T](x: T) =
+  return
+  echo x
+run(1); run("a"); run(2.0)
+old()
+let idle = 1
+"#,
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    let text = editor.text(MAIN);
+    let found = editor.diagnostics(MAIN);
+    let render = |it: &serde_json::Value| {
+        format!(
+            "{} {} {} {}",
+            editor.slice(&text, &it["range"]),
+            it["severity"],
+            it["code"],
+            it["tags"]
+        )
+    };
+    assert_eq!(
+        found.iter().map(render).collect::<Vec<_>>(),
+        [
+            r#"std/os 2 "UnusedImport" [1]"#,
+            r#"echo 2 "UnreachableCode" [1]"#,
+            r#"old 2 "Deprecated" [2]"#,
+            r#"idle 4 "XDeclaredButNotUsed" [1]"#,
+        ]
+    );
+}
+
+#[test]
+fn an_error_inside_a_library_shows_at_the_users_call_with_its_chain() {
+    let project = Project::new(
+        r#"
+import std/algorithm
+type Blob = ref object
+type Odd = object
+  run: proc ()
+proc tidy[T](items: seq[T]): seq[T] = items.sorted
+discard tidy(@[Odd()])
+"#,
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    let found = editor.diagnostics(MAIN);
+    let error = found.iter().find(|it| it["severity"] == 1).unwrap();
+    assert_eq!(error["range"]["start"]["line"], 4);
+    let related = error["relatedInformation"].as_array().unwrap();
+    assert_eq!(
+        editor.place(&related[0]["location"]["uri"], &related[0]["location"]["range"]),
+        "main.nim:6 tidy(@[Odd()])"
+    );
+    assert!(related[0]["message"].as_str().unwrap().contains("instantiation of `tidy`"));
+    assert_eq!(related.last().unwrap()["message"], "the error arises here");
+}
+
+#[test]
+fn a_skipped_command_is_named_as_the_cause() {
+    let project = Project::new(
+        "const tag = staticExec(\"touch ran; echo v1\")\nstatic: doAssert tag == \"v1\"\n",
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    let related = editor.diagnostics(MAIN)[0]["relatedInformation"].to_string();
+    assert!(related.contains("this command is not run while checking"), "{related}");
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn nimsuggests_false_errors_never_show() {
+    let project = Project::new(
+        r#"
+type
+  Crate[T] = object
+    items: seq[T]
+  Base = ref object of RootObj
+  Owned = object
+func size[T](c: Crate[T]): int = c.items.len
+method greet(a: Base) {.base.} = discard
+proc `=copy`(a: var Owned, b: Owned) = discard
+echo Crate[char]().size, Crate[bool]().size
+Base().greet()
+"#,
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    for _ in 0..3 {
+        editor.set_text(MAIN, &(editor.text(MAIN) + "\n"));
+        assert_eq!(editor.hover(MAIN, "().$0size"), "func size[T](c: Crate[T]): int");
+        editor.settle();
+        editor.save(MAIN);
+    }
+    editor.assert_never_had_errors(MAIN);
+}
+
+#[test]
+fn an_edit_shows_its_errors_in_closed_files_until_it_is_discarded() {
+    let project = Project::sample("shop");
+    let (cart, receipt) = ("src/shop/cart.nim", "src/shop/receipt.nim");
+    let mut editor = Editor::start(&project, &[cart]);
+    editor.replace(cart, "func subtotal*", "func subtotal");
+    assert_eq!(editor.errors(receipt).len(), 1);
+    assert_eq!(editor.errors(cart), NONE);
+    editor.close(cart);
+    assert_eq!(editor.errors(receipt), NONE);
+}
+
+#[test]
+fn changes_on_disk_are_seen_with_no_word_from_the_client() {
+    let project = Project::new(
+        "#- main.nim\nimport lib/sizes\nlet size = width\necho size\n#- lib/sizes.nim\nconst width* = 1",
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    assert_eq!(editor.hover(MAIN, "echo $0size"), "let size: int");
+    project.replace("lib/sizes.nim", "1", "'a'");
+    assert_eq!(editor.hover(MAIN, "echo $0size"), "let size: char");
+    editor.settle();
+    std::fs::remove_dir_all(project.path("lib")).unwrap();
+    editor.wait_for_errors(MAIN, true);
+    editor.settle();
+    project.write("lib/sizes.nim", "const width* = true\n");
+    assert_eq!(editor.hover(MAIN, "echo $0size"), "let size: bool");
+    editor.wait_for_errors(MAIN, false);
+}
+
+#[test]
+fn code_that_crashes_the_compiler_still_gets_its_error_and_recovers() {
+    let project =
+        Project::new("let quiet = false\nproc report(n: int):\n  while not quiet: echo n\n");
+    let mut editor = Editor::start(&project, &[MAIN]);
+    let errors = editor.errors(MAIN);
+    assert!(errors[0].starts_with("2:") || errors[0].starts_with("3:"), "{errors:?}");
+    editor.replace(MAIN, "int):", "int) =");
+    assert_eq!(editor.hover(MAIN, "not $0quiet"), "let quiet: bool");
+    assert_eq!(editor.errors(MAIN), NONE);
+}
+
+#[test]
+fn a_fatal_pragma_is_an_error_like_any_other() {
+    let project =
+        Project::new("let port = 80\nwhen not defined(board): {.fatal: \"pick a board\".}\n");
+    let mut editor = Editor::start(&project, &[MAIN]);
+    assert_eq!(editor.errors(MAIN), ["2: fatal error: pick a board"]);
+    assert_eq!(editor.hover(MAIN, "let $0port"), "let port: int");
+}
+
+#[test]
+fn checks_can_be_left_to_saving() {
+    let project = Project::new("echo 1\n");
+    let mut editor = Setup::new(&project).settings(json!({ "autoCheckFile": false })).start();
+    editor.open(MAIN);
+    editor.settle();
+    editor.replace(MAIN, "1", "one");
+    assert_eq!(editor.errors(MAIN), NONE);
+    editor.save(MAIN);
+    assert_eq!(editor.errors(MAIN), ["1: undeclared identifier: 'one'"]);
+}
