@@ -21,7 +21,7 @@ fn an_error_in_unsaved_text_shows_survives_a_save_and_clears() {
     assert_eq!(editor.slice(&editor.text(MAIN), &error["range"]), "\"three\"");
     assert_eq!(error["source"], "nim");
     editor.replace(MAIN, "\"three\"", "3");
-    assert_eq!(editor.diagnostics(MAIN), [json!(0); 0]);
+    assert_eq!(json!(editor.diagnostics(MAIN)), json!([]));
     assert_eq!(editor.messages(), NONE);
 }
 
