@@ -112,11 +112,8 @@ fn main() -> anyhow::Result<()> {
 
 /// Ours comes first: the ratios are to it.
 fn entrants(arguments: &Arguments) -> anyhow::Result<Vec<Entrant>> {
-    let ours = option_env!("CARGO_BIN_EXE_nimlangserver");
-    let mut entrants: Vec<_> = ours
-        .map(|it| Entrant::Server { name: "ours".into(), program: it.into() })
-        .into_iter()
-        .collect();
+    let program = env!("CARGO_BIN_EXE_nimlangserver").into();
+    let mut entrants = vec![Entrant::Server { name: "ours".into(), program }];
     for server in &arguments.servers {
         let program =
             which::which(server).with_context(|| format!("cannot run {}", server.display()))?;

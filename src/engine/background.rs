@@ -32,6 +32,7 @@ pub enum Input {
     Changed(State, Trigger, u64),
     DiskChanged,
     HintsWanted,
+    Recheck,
     Provisional(Arc<Source>, anyhow::Result<Vec<Diagnostic>>),
     Checked(RootId, Revision, anyhow::Result<Arc<Verdict>>),
     Surveyed(anyhow::Result<Survey>),
@@ -195,6 +196,10 @@ impl Background {
             }
             Input::DiskChanged => return Some(Trigger::DiskChanged),
             Input::HintsWanted => {}
+            Input::Recheck => {
+                self.board.doubt_all();
+                return Some(Trigger::Reconfigured);
+            }
             Input::Provisional(source, Ok(errors)) => self.board.add_provisional(&source, errors),
             Input::Provisional(_, Err(error)) => log::debug!("no provisional errors: {error:#}"),
             Input::Checked(root, revision, outcome) => self.checked(root, revision, outcome),

@@ -25,6 +25,8 @@ pub struct Board {
 struct Held {
     verdict: Arc<Verdict>,
     by_file: FxHashMap<PathBuf, Vec<Diagnostic>>,
+    /// Of what it saw. `None` once it is no longer believed.
+    revision: Option<Revision>,
     is_current: bool,
 }
 
@@ -38,7 +40,10 @@ impl Board {
             let path = diagnostic.location.source.path().to_owned();
             by_file.entry(path).or_default().push(diagnostic.clone());
         }
-        self.verdicts.insert(root, Held { verdict, by_file, is_current: true });
+        self.verdicts.insert(
+            root,
+            Held { revision: Some(verdict.revision), verdict, by_file, is_current: true },
+        );
     }
 
     pub fn add_provisional(&mut self, source: &Source, errors: Vec<Diagnostic>) {
@@ -49,9 +54,13 @@ impl Board {
     pub fn review(&mut self, revision: impl Fn(&RootId) -> Option<Revision>) {
         self.verdicts.retain(|root, held| {
             let revision = revision(root);
-            held.is_current = revision == Some(held.verdict.revision);
+            held.is_current = revision == held.revision;
             revision.is_some()
         });
+    }
+
+    pub fn doubt_all(&mut self) {
+        self.verdicts.values_mut().for_each(|held| held.revision = None);
     }
 
     pub fn is_current(&self, root: &RootId) -> bool {

@@ -38,6 +38,13 @@ pub struct Engine {
     generation: u64,
 }
 
+/// What a request may make the session do.
+#[derive(Clone)]
+pub struct Controls {
+    services: Arc<Services>,
+    inputs: Sender<Input>,
+}
+
 pub enum Event {
     Diagnostics(DiagnosticsUpdate),
     /// The diagnostics are final for every change up to this [`Engine::generation`].
@@ -67,6 +74,7 @@ impl Engine {
         let services = Services {
             compilers: Compilers::new(move || drop(status_changed.send(Event::StatusChanged))),
             checks: CheckCache::default(),
+            test_run: Default::default(),
             exception_hints: ExceptionHints::new(move || {
                 drop(hints_wanted.send(Input::HintsWanted))
             }),
@@ -85,6 +93,10 @@ impl Engine {
 
     pub fn state(&self) -> &State {
         &self.state
+    }
+
+    pub fn controls(&self) -> Controls {
+        Controls { services: self.state.services.clone(), inputs: self.inputs.clone() }
     }
 
     pub fn events(&self) -> &Receiver<Event> {
@@ -163,6 +175,20 @@ impl Engine {
         if self.waiting.is_none() {
             drop(self.inputs.send(Input::Changed(self.state.clone(), trigger, self.generation)));
         }
+    }
+}
+
+impl Controls {
+    /// Replaces the compilers of the root files that `is_meant` picks, and checks again.
+    pub fn restart(&self, is_meant: impl Fn(&Path) -> bool) {
+        self.services.compilers.stop(is_meant);
+        self.recheck();
+    }
+
+    /// Runs `nim check` again, even if nothing is known to have changed.
+    pub fn recheck(&self) {
+        self.services.checks.clear();
+        drop(self.inputs.send(Input::Recheck));
     }
 }
 

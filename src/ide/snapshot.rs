@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::{CheckCache, ExceptionHints};
 use crate::config::Settings;
 use crate::process::{Cancel, Cancelled};
@@ -23,6 +25,8 @@ pub struct Services {
     pub compilers: Compilers,
     pub checks: CheckCache,
     pub exception_hints: ExceptionHints,
+    /// Ends the tests that are running, if any are.
+    pub test_run: Mutex<Option<Cancel>>,
 }
 
 #[derive(Debug)]

@@ -9,15 +9,20 @@ use lsp_types::{
 };
 
 use super::client::Client;
+use super::outbox::Outbox;
 use super::uris::Uris;
+use crate::engine::Controls;
 use crate::ide::{Answer, Snapshot};
 use crate::text::{Encoding, LineCol, Text, TextRange, TextSize};
 use crate::vfs::{FileRange, Source, real_path};
 
+#[allow(dead_code)]
 pub struct Context {
     pub snapshot: Snapshot,
     pub client: Arc<Client>,
     pub uris: Arc<Uris>,
+    pub outbox: Outbox,
+    pub session: Controls,
 }
 
 impl Context {

@@ -24,6 +24,8 @@ pub enum Lane {
     Compiler,
     /// The same, but it outlives edits: clients narrow a late list, and do not ask again.
     Completion,
+    /// Runs a program or acts for the user, so it ends only when it is done or cancelled.
+    Command,
 }
 
 pub fn route(method: &str) -> Option<Route> {
@@ -38,7 +40,7 @@ pub fn route(method: &str) -> Option<Route> {
         .on::<lsp::References, _>(Compiler, navigation::references)
         .on::<lsp::DocumentHighlightRequest, _>(Compiler, navigation::highlights)
         .on::<lsp::InlayHintRequest, _>(Compiler, hints::inlay_hints)
-        .on::<extension::Tasks, _>(Syntax, extension::tasks);
+        .on::<extension::Tasks, _>(Command, extension::tasks);
     table.found
 }
 

@@ -265,12 +265,17 @@ impl Session {
         let Some(Pending { id, cancel, .. }) = self.pending.get(&ticket) else { return };
         let (state, cancel) = (self.engine.state().clone(), cancel.clone());
         let (client, uris) = (self.client.clone(), self.uris.clone());
+        let (outbox, session) = (self.outbox.clone(), self.engine.controls());
         let (id, failed_id, finished) = (id.clone(), id.clone(), self.finished.0.clone());
         let workers =
             if route.lane == Lane::Syntax { &self.syntax_workers } else { &self.compiler_workers };
         let task = move || {
             cancel.check()?;
-            (route.run)(&Context { snapshot: state.snapshot(cancel), client, uris }, &id, &params)
+            (route.run)(
+                &Context { snapshot: state.snapshot(cancel), client, uris, outbox, session },
+                &id,
+                &params,
+            )
         };
         workers.spawn(task, move |outcome| {
             let reply = outcome.unwrap_or_else(|error| dispatch::failure(&failed_id, error));

@@ -272,7 +272,9 @@ impl Worker {
         let Setup { settings, root, .. } = &*running.setup;
         let idle_timeout = match (self.role, root.kind) {
             (Role::Exceptions, _) => Duration::ZERO,
-            (Role::Uses, _) => settings.nimsuggest_idle_timeout.min(USES_IDLE_TIMEOUT),
+            (Role::Uses | Role::Expansion, _) => {
+                settings.nimsuggest_idle_timeout.min(USES_IDLE_TIMEOUT)
+            }
             (Role::Resident, RootKind::EntryPoint) => {
                 settings.nimsuggest_idle_timeout.saturating_mul(ENTRY_POINT_IDLE_FACTOR)
             }

@@ -25,4 +25,4 @@ pub use invocation::Invocation;
 pub use message::{Message, Place, Point, Severity};
 pub use pipe::{Failure, FailureKind};
 pub use questions::Compiler;
-pub use wire::{ExceptionHint, Reply, Symbol};
+pub use wire::{ExceptionHint, Expansion, Reply, Symbol};

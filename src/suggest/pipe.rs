@@ -21,8 +21,8 @@ pub struct Pipe {
     stdin: ChildStdin,
     replies: Receiver<String>,
     stderr: Option<JoinHandle<Vec<u8>>>,
-    /// Or why every command waits out nimsuggest's sleep.
-    waker: Result<Waker, String>,
+    waker: Option<Waker>,
+    slow_reason: Option<String>,
     /// Set once the child has died or been killed.
     is_broken: bool,
 }
@@ -60,17 +60,25 @@ impl Pipe {
         patience: &Patience,
     ) -> anyhow::Result<Pipe> {
         let (mut child, waker) = Child::spawn_wakeable(command, priority, "nimsuggest")?;
-        let waker = waker.map_err(|reason| reason.to_string());
+        let slow_reason = waker.as_ref().err().map(ToString::to_string);
+        let waker = waker.ok();
         let (stdin, stdout, stderr) = child.take_streams()?;
         let (sender, replies) = unbounded();
-        let resting = waker.clone().ok();
+        let resting = waker.clone();
         thread::Builder::new()
             .name("nimsuggest replies".into())
             .spawn(move || read_replies(stdout, &sender, resting.as_ref()))?;
         let stderr =
             thread::Builder::new().name("nimsuggest stderr".into()).spawn(|| tail(stderr))?;
-        let mut pipe =
-            Pipe { child, stdin, replies, stderr: Some(stderr), waker, is_broken: false };
+        let mut pipe = Pipe {
+            child,
+            stdin,
+            replies,
+            stderr: Some(stderr),
+            waker,
+            slow_reason,
+            is_broken: false,
+        };
 
         // A `config.nims` can print anything, the banner included, so wait for a true answer.
         let started = Instant::now();
@@ -78,8 +86,8 @@ impl Pipe {
         while !reply.trim_end().ends_with(root_name) {
             reply = pipe.receive("project", started, patience)?;
         }
-        if pipe.waker.as_ref().is_ok_and(|waker| !waker.works()) {
-            pipe.waker = Err("the program does not sleep as nimsuggest does".to_owned());
+        if pipe.waker.as_ref().is_some_and(|waker| !waker.works()) {
+            pipe.slow_reason = Some("the program does not sleep as nimsuggest does".to_owned());
         }
         Ok(pipe)
     }
@@ -107,7 +115,7 @@ impl Pipe {
 
     /// Why commands wait for nimsuggest's sleep to end, if they do.
     pub fn slow_reason(&self) -> Option<&str> {
-        self.waker.as_ref().err().map(String::as_str)
+        self.slow_reason.as_deref()
     }
 
     pub fn child(&self) -> &Child {
@@ -120,9 +128,7 @@ impl Pipe {
         started: Instant,
         patience: &Patience,
     ) -> anyhow::Result<String> {
-        if let Ok(waker) = &self.waker {
-            waker.wake();
-        }
+        self.waker.iter().for_each(Waker::wake);
         let deadline = |timeout| started.checked_add(timeout).map_or_else(never, at);
         let (mut unwanted, mut timeout) = (never(), patience.timeout);
         if let Some((cancel, _)) = &patience.unwanted {
@@ -131,7 +137,11 @@ impl Pipe {
         let timed_out = loop {
             select! {
                 recv(self.replies) -> reply => match reply {
-                    Ok(reply) => return Ok(reply),
+                    Ok(reply) => {
+                        // The reader has done this sooner, unless the reply came before the waking.
+                        self.waker.iter().for_each(Waker::rest);
+                        return Ok(reply);
+                    }
                     Err(_) => break false,
                 },
                 recv(unwanted) -> _ => {

@@ -14,7 +14,7 @@ use super::modules::Modules;
 use super::pipe::{Failure, FailureKind};
 use super::rewrite::{self, Probed};
 use super::session::{Query, Role, Setup};
-use super::wire::{NOWHERE, Reply, Symbol};
+use super::wire::{Expansion, NOWHERE, Reply, Symbol};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Graph, Root, Version, Workspace};
 use crate::syntax::{self, NodeKind};
@@ -221,8 +221,7 @@ impl<'a> Compiler<'a> {
 
     /// The calls that can raise. Compiles the whole project in a process of its own.
     pub fn exceptions(&self) -> anyhow::Result<Arc<Reply>> {
-        let toolchain = self.root().toolchain.clone()?;
-        if toolchain.version.as_ref().is_some_and(|version| *version < Version::new(2, 2, 0)) {
+        if self.is_older_than(Version::new(2, 2, 0))? {
             return Ok(Arc::default());
         }
         let actor = self.compilers.actor(Role::Exceptions, self.root(), &self.setup.settings)?;
@@ -236,6 +235,24 @@ impl<'a> Compiler<'a> {
             arguments: format!(":{end}:0 +exceptionHints -typeHints"),
             ..Question::new("inlayHints", Point { line: 1, column: 0 })
         })
+    }
+
+    /// The macro call or annotated routine whose name starts at `offset`, expanded `level` times or
+    /// fully. `None` if there is none, or if this nimsuggest cannot expand.
+    pub fn expansion(
+        &self,
+        offset: TextSize,
+        level: Option<u32>,
+    ) -> anyhow::Result<Option<Expansion>> {
+        if self.is_older_than(Version::new(2, 0, 0))? {
+            return Ok(None);
+        }
+        let reply = self.ask(Question {
+            role: Role::Expansion,
+            arguments: level.map_or(" all".to_owned(), |level| format!(" {level}")),
+            ..Question::new("expand", Point::of(self.source.text(), offset))
+        })?;
+        Ok(reply.expansion.clone())
     }
 
     /// The errors from compiling just this file's module. Quick, but only `nim check` is the truth.
@@ -299,7 +316,15 @@ impl<'a> Compiler<'a> {
         let modules = Modules::reached_from(starts.iter().map(|(graph, path)| (&**graph, &**path)));
         let path = self.source.path();
         let shown = text.map_or(self.source.revision(), Revision::of);
-        let key = Revision::of(&(verb, path, point, shown, focus, modules.revision(Some(path))));
+        let key = Revision::of(&(
+            verb,
+            &arguments,
+            path,
+            point,
+            shown,
+            focus,
+            modules.revision(Some(path)),
+        ));
         if let Some(answer) = actor.shared.answers.get(key) {
             return Ok(answer?);
         }
@@ -326,6 +351,10 @@ impl<'a> Compiler<'a> {
             recv(actor.shared.stop.signal()) -> _ => bail!(Cancelled),
             recv(deadline.map_or_else(never, at)) -> _ => bail!("nimsuggest is still compiling"),
         }
+    }
+
+    fn is_older_than(&self, version: Version) -> anyhow::Result<bool> {
+        Ok(self.root().toolchain.clone()?.version.as_ref().is_some_and(|own| *own < version))
     }
 
     fn state(&self) -> Option<State> {

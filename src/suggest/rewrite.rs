@@ -115,7 +115,7 @@ impl Probed {
                     (NodeKind::For, Some(line_break)) => {
                         (anchor.range().start(), probe + line_break)
                     }
-                    (NodeKind::For, None) => (anchor.range().start(), probe + "; "),
+                    (NodeKind::For, None) => (anchor.range().start(), format!("({probe}); ")),
                     (_, Some(line_break)) => (anchor.range().end(), line_break.clone() + &probe),
                     (_, None) => continue,
                 });

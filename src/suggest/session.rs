@@ -11,7 +11,7 @@ use super::invocation::Invocation;
 use super::ledger::{Ledger, Staleness};
 use super::message::Point;
 use super::modules::{Module, Modules};
-use super::pipe::{Patience, Pipe};
+use super::pipe::{Failure, Patience, Pipe};
 use super::wire::{self, NOWHERE, Reply};
 use crate::config::Settings;
 use crate::process::Priority;
@@ -25,6 +25,8 @@ pub enum Role {
     Resident,
     /// The newest protocol, for its sound `use`. Replaced, not updated, when a file changes.
     Uses,
+    /// The same, for `expand`, which leaves what it has compiled unfit for any other question.
+    Expansion,
     /// Tracks exceptions, which is slow and can hang. Ends after its query.
     Exceptions,
 }
@@ -73,8 +75,8 @@ impl Session {
         let mut options = vec!["--tester", "--hint:Processing:off", "--spellSuggest:0"];
         options.extend(match role {
             Role::Resident => ["--v2"].as_slice(),
-            Role::Uses if has_v4 => &["--v4"],
-            Role::Uses => &["--v3"],
+            Role::Uses | Role::Expansion if has_v4 => &["--v4"],
+            Role::Uses | Role::Expansion => &["--v3"],
             Role::Exceptions => &["--v4", "--exceptionInlayHints:on"],
         });
         options.extend(settings.log_nimsuggest.then_some("--log"));
@@ -87,7 +89,8 @@ impl Session {
             if role == Role::Exceptions { Priority::Background } else { Priority::Interactive };
         let root_name = root.file.file_name().unwrap_or_default().to_string_lossy();
         let started = Instant::now();
-        let pipe = Pipe::open(command, &root_name, priority, patience)?;
+        let pipe = Pipe::open(command, &root_name, priority, patience)
+            .map_err(|error| blame_scripts(error, root))?;
 
         let mut ledger = Ledger::default();
         ledger.compiled(setup.root_modules().list(), true);
@@ -121,7 +124,7 @@ impl Session {
     ) -> anyhow::Result<Option<Reply>> {
         let is_current = match self.role {
             Role::Resident => self.refresh(files, query, patience)?,
-            Role::Uses | Role::Exceptions => self.extend(files, query, patience)?,
+            _ => self.extend(files, query, patience)?,
         };
         if !is_current {
             return Ok(None);
@@ -274,6 +277,20 @@ impl Query {
         let queried = modules.iter().filter(|it| self.files().iter().any(|path| it.is(path)));
         queried.flat_map(|it| &it.needs).any(|&need| module.is(modules[need].path()))
     }
+}
+
+/// nimsuggest dies of an error in a configuration script without saying where it is.
+fn blame_scripts(mut error: anyhow::Error, root: &Root) -> anyhow::Error {
+    let is_script = |file: &&PathBuf| file.extension().is_some_and(|extension| extension == "nims");
+    let script = root.config_files.iter().rfind(is_script);
+    if let (Some(failure), Some(script)) = (error.downcast_mut::<Failure>(), script)
+        && let Some(complaint) = failure.description.strip_suffix(" [ERecoverableError]")
+    {
+        let cause = complaint.split("unhandled exception: ").last().unwrap_or(complaint);
+        failure.description =
+            format!("stopped in {} or a script before it: {cause}", script.display());
+    }
+    error
 }
 
 /// `path` as the string of an import, in which `$` starts a substitution.

@@ -19,6 +19,7 @@ pub struct Reply {
     pub symbols: Vec<Symbol>,
     pub messages: Vec<Message>,
     pub exceptions: Vec<ExceptionHint>,
+    pub expansion: Option<Expansion>,
     /// The length of the reply's text.
     pub bytes: usize,
 }
@@ -36,6 +37,13 @@ pub struct Symbol {
     pub is_use: bool,
     pub documentation: String,
     pub is_deprecated: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Expansion {
+    pub code: String,
+    /// Where the expanded call or routine ends, if the compiler found it.
+    pub end: Option<Point>,
 }
 
 /// One side of a call that can raise.
@@ -101,6 +109,10 @@ impl Reply {
                     is_before_call: label != "!",
                     tooltip,
                 });
+            }
+            ["expand", _, _, _, _, _, _, code, .., line, column] => {
+                let expansion = Expansion { code: unescape(code)?, end: point(line, column) };
+                self.expansion = Some(expansion).filter(|it| !it.code.is_empty());
             }
             ["chk", _, _, severity, path, line, column, text, ..] => {
                 let place = point(line, column).map(|point| Place { path: path.into(), point });

@@ -29,7 +29,7 @@ pub fn parse(stderr: &str) -> (Vec<Message>, &str) {
 
 /// Splits `path(line, column) text`. A path may hold parentheses of its own.
 fn located(line: &str) -> Option<(Place, &str)> {
-    line.match_indices('(').find_map(|(open, _)| {
+    let mut readings = line.match_indices('(').filter_map(|(open, _)| {
         let inside = &line[open + 1..];
         let length = inside.find(|it: char| !it.is_ascii_digit() && it != ',' && it != ' ')?;
         let text = inside[length..].strip_prefix(") ")?;
@@ -39,7 +39,15 @@ fn located(line: &str) -> Option<(Place, &str)> {
             column: column.parse::<u32>().ok()?.saturating_sub(1),
         };
         Some((Place { path: line[..open].into(), point }, text))
-    })
+    });
+    let first = readings.next()?;
+    let names_file = |(place, _): &(Place, &str)| {
+        place
+            .path
+            .extension()
+            .is_some_and(|it| it.as_encoded_bytes().iter().all(u8::is_ascii_alphabetic))
+    };
+    Some(if names_file(&first) { first } else { readings.find(names_file).unwrap_or(first) })
 }
 
 #[cfg(test)]
@@ -49,9 +57,9 @@ mod tests {
     #[test]
     fn a_message_keeps_its_lines_and_its_trace() {
         let (messages, unfinished) = parse(concat!(
-            "/a (old)/m.nim(5, 2) template/generic instantiation of `f` from here\n",
+            "/a (1, 2) b/m.nim(5, 2) template/generic instantiation of `f` from here\n",
             "/lib/x.nim(1, 9) Error: type mismatch\n\nWarning: is only text here\n\u{1f}\n",
-            "/a (old)/m.nim(1, 8) Warning: imported and not used: 'os' [UnusedImport]\u{1f}\r\n",
+            "/a (1, 2) b/m.nim(1, 8) Warning: imported and not used: 'os' [UnusedImport]\u{1f}\r\n",
             "Error: no place\u{1f}\n",
             "SIGSEGV: Illegal storage access.\n",
         ));
@@ -60,7 +68,7 @@ mod tests {
             |path: &str, line, column| Place { path: path.into(), point: Point { line, column } };
         assert_eq!(mismatch.text, "type mismatch\n\nWarning: is only text here");
         assert_eq!(mismatch.place, Some(place("/lib/x.nim", 1, 8)));
-        assert_eq!(mismatch.trace[0].0, place("/a (old)/m.nim", 5, 1));
+        assert_eq!(mismatch.trace[0].0, place("/a (1, 2) b/m.nim", 5, 1));
         assert_eq!((unused.code.as_deref(), unused.trace.len()), (Some("UnusedImport"), 0));
         assert_eq!((&nowhere.place, &*nowhere.text), (&None, "no place"));
         assert_eq!(unfinished, "SIGSEGV: Illegal storage access.");

@@ -90,7 +90,7 @@ fn the_first_request_after_a_save_gets_its_answer() {
 #[test]
 fn positions_that_crash_nimsuggest_are_not_sent_to_it() {
     let project =
-        Project::new("import std/os\nimport std/\ntype Box = object\n  size: in\nlet a = 1\n");
+        Project::new("let a = 1\nimport std/os\ntype Box = object\n  size: in\nimport std/\n");
     let mut editor = Editor::start(&project, &[MAIN]);
     assert_eq!(editor.hover(MAIN, "let $0a"), "let a: int");
     let pid = editor.status()["nimsuggestInstances"][0]["pid"].clone();

@@ -65,7 +65,7 @@ fn a_syntax_error_ends_up_reported_by_the_compiler_alone() {
 fn tags_codes_and_each_warning_once() {
     let project = Project::new(
         r#"
-import std/os
+import os
 proc old() {.deprecated.} = discard
 proc run[T](x: T) =
   return
@@ -90,7 +90,7 @@ let idle = 1
     assert_eq!(
         found.iter().map(render).collect::<Vec<_>>(),
         [
-            r#"std/os 2 "UnusedImport" [1]"#,
+            r#"os 2 "UnusedImport" [1]"#,
             r#"echo 2 "UnreachableCode" [1]"#,
             r#"old 2 "Deprecated" [2]"#,
             r#"idle 4 "XDeclaredButNotUsed" [1]"#,

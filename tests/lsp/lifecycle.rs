@@ -154,7 +154,7 @@ fn without_nim_it_says_so_once_and_answers_from_syntax() {
     editor.open(MAIN);
     for _ in 0..5 {
         assert_eq!(editor.hover(MAIN, "\n$0greet"), "proc greet()");
-        assert_eq!(editor.hover(MAIN, "let $0value"), "let value");
+        assert_eq!(editor.hover(MAIN, "let $0value"), "let value = 1");
         editor.replace(MAIN, "let", "\nlet");
     }
     editor.replace(MAIN, "= 1", "= (1");

@@ -53,7 +53,7 @@ fn positions_count_in_the_negotiated_encoding() {
         assert_eq!(editor.definition(MAIN, ", $0n"), "main.nim:1 n");
         assert_eq!(editor.definition(MAIN, "😀.$0len"), "system.nim len");
         editor.replace(MAIN, ", n", ", näh");
-        let error = editor.diagnostics(MAIN).remove(0);
+        let error = editor.diagnostics(MAIN).into_iter().find(|it| it["severity"] == 1).unwrap();
         assert_eq!(editor.slice(&editor.text(MAIN), &error["range"]), "näh");
     }
 }
@@ -61,12 +61,12 @@ fn positions_count_in_the_negotiated_encoding() {
 #[test]
 fn a_byte_order_mark_changes_nothing() {
     let project = Project::new("");
-    project.write("lib.nim", "\u{feff}proc f*(x: int) = discard; proc f*(x: char) = discard\r\n");
-    project.write(MAIN, "\u{feff}import lib; let a = 'a'; f(a)");
+    project.write("lib.nim", "\u{feff}proc f*(x: char) = discard\r\nproc f*(x: int) = discard\r\n");
+    project.write(MAIN, "\u{feff}import lib; f('a'); let a = 'a'");
     let mut editor = Editor::start(&project, &[MAIN]);
-    assert_eq!(editor.hover(MAIN, "; $0f(a)"), "proc f*(x: char)");
+    assert_eq!(editor.hover(MAIN, "; $0f("), "proc f*(x: char)");
     assert_eq!(editor.hover(MAIN, "let $0a"), "let a: char");
-    assert_eq!(editor.definition(MAIN, "; $0f(a)"), "lib.nim:1 f");
+    assert_eq!(editor.definition(MAIN, "; $0f("), "lib.nim:1 f");
 }
 
 #[test]

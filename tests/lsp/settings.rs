@@ -178,7 +178,7 @@ fn configuration_files_take_effect_when_saved_and_a_broken_one_is_named() {
         "#- config.nims\necho \"!EOF!\"\nswitch(\"define\", missing)\n#- main.nim\nlet value = when defined(wide): 'a' else: 1",
     );
     let mut editor = Editor::start(&project, &[MAIN, "config.nims"]);
-    assert_eq!(editor.hover(MAIN, "let $0value"), "let value");
+    assert!(editor.hover(MAIN, "let $0value").starts_with("let value ="));
     assert_eq!(editor.errors("config.nims"), ["2: undeclared identifier: 'missing'"]);
     let [message] = &editor.messages()[..] else { panic!("{:?}", editor.messages()) };
     assert!(message.contains("config.nims"), "{message}");

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 /// Only a broken test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A workspace, with a home and a temporary directory of its own beside it.
 pub struct Project {
@@ -86,6 +86,7 @@ impl Project {
         command.current_dir(&self.root).env("TMPDIR", self.beside("temp")).env_remove("NIMBLE_DIR");
         let choosenim = std::env::home_dir().map(|home| home.join(".choosenim"));
         command.envs(choosenim.filter(|it| it.is_dir()).map(|it| ("CHOOSENIM_DIR", it)));
+        command.env("RUST_LOG", std::env::var_os("RUST_LOG").unwrap_or("error".into()));
         command.env("HOME", self.beside("home")).env_remove("XDG_CONFIG_HOME");
         command
     }
