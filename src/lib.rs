@@ -30,6 +30,8 @@ pub mod engine;
 
 pub mod lsp;
 
+pub mod mcp;
+
 pub mod report;
 
 pub mod cli;

@@ -11,6 +11,7 @@ use clap::{Args, Parser, Subcommand};
 const EXAMPLES: &str = "\
 Examples:
   nimlangserver                          serve an editor over stdio
+  nimlangserver --mcp                    serve a coding agent over stdio
   nimlangserver check                    check every entry point and test
   nimlangserver hover src/app.nim:12:7   show the type at line 12, column 7
 
@@ -34,8 +35,11 @@ pub struct Arguments {
 #[derive(Args)]
 pub struct Server {
     /// Speak the Language Server Protocol (the default)
-    #[arg(long)]
+    #[arg(long, overrides_with = "mcp")]
     lsp: bool,
+    /// Speak the Model Context Protocol, for coding agents
+    #[arg(long, overrides_with = "lsp")]
+    pub mcp: bool,
     /// Use standard input and output (the default)
     #[arg(long, overrides_with = "socket")]
     stdio: bool,
@@ -55,7 +59,8 @@ pub struct Server {
 
 #[derive(Args)]
 pub struct Common {
-    /// The workspace of a command [default: the project around the working directory]
+    /// The workspace [default: the project around the working directory; for --mcp, the working
+    /// directory itself]
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
 }
@@ -82,6 +87,8 @@ pub enum Command {
         #[arg(value_name = "FILE:LINE:COL")]
         position: Position,
     },
+    /// Print a SKILL.md that tells a coding agent how to use the tools of --mcp
+    Skill,
 }
 
 /// Lines and columns count from 1, and columns count characters.
@@ -138,6 +145,7 @@ impl Command {
             Command::Hover { position }
             | Command::Definition { position }
             | Command::References { position } => Some(&position.file),
+            Command::Skill => None,
         }
     }
 }

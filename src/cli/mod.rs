@@ -75,9 +75,15 @@ fn execute(command: &Command, common: &Common) -> anyhow::Result<Outcome> {
         Command::Hover { position } => lookup::hover(&snapshot, position, output),
         Command::Definition { position } => lookup::definition(&snapshot, position, output),
         Command::References { position } => lookup::references(&snapshot, position, output),
+        Command::Skill => skill(output),
     };
     output.flush()?;
     outcome
+}
+
+fn skill(output: &mut impl Write) -> anyhow::Result<Outcome> {
+    output.write_all(crate::mcp::SKILL.as_bytes())?;
+    Ok(Outcome::Success)
 }
 
 /// The nearest directory around `path` that looks like a project's top. Failing that, the working

@@ -17,6 +17,7 @@ mod snapshot;
 mod tasks;
 mod type_definition;
 mod workspace_check;
+mod workspace_status;
 
 pub use completion::{Completion, CompletionKind, Completions, complete};
 pub use definition::{Navigation, Target, declaration, definition};
@@ -32,3 +33,4 @@ pub use snapshot::{Answer, Services, Snapshot};
 pub use tasks::tasks;
 pub use type_definition::type_definition;
 pub use workspace_check::{Findings, check_paths};
+pub use workspace_status::{WorkspaceStatus, workspace_status};

@@ -1,0 +1,53 @@
+//! One client's engine. It has no open documents, watches nothing and checks only when asked.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::config::Flags;
+use crate::engine::{Engine, Workers};
+use crate::ide::Snapshot;
+use crate::index;
+use crate::process::Cancel;
+
+pub struct Session {
+    root: PathBuf,
+    engine: Engine,
+    has_ended: Arc<AtomicBool>,
+}
+
+impl Session {
+    pub fn new(root: PathBuf, flags: Flags) -> Session {
+        Session { engine: Engine::new(vec![root.clone()], flags), root, has_ended: Arc::default() }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The disk as it is now.
+    pub fn snapshot(&self, cancel: Cancel) -> Snapshot {
+        // Events are for editors. An agent learns the same from `nimWorkspace`.
+        self.engine.events().try_iter().for_each(drop);
+        self.engine.state().snapshot(cancel)
+    }
+
+    /// Starts the entry points' compilers and indexes the workspace. Does not wait for either.
+    pub fn warm_up(&self) {
+        let (state, has_ended) = (self.engine.state().clone(), self.has_ended.clone());
+        let warm = move || {
+            let Snapshot { files, workspace, services, .. } = state.snapshot(Cancel::default());
+            for root in workspace.entry_points(&files) {
+                // The call that needs this compiler reports why it is missing.
+                _ = services.compilers.warm(&files, &workspace, root);
+            }
+            Ok(index::warm_up(&files, &workspace, &has_ended))
+        };
+        Workers::new(1).spawn(warm, |files| log::debug!("indexed {files:?} files"));
+    }
+
+    pub fn end(&self) {
+        self.has_ended.store(true, Ordering::Relaxed);
+        self.engine.shut_down();
+    }
+}

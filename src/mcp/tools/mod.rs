@@ -1,0 +1,32 @@
+//! The tools, one file each.
+
+mod check;
+mod check_file;
+mod check_project;
+pub mod workspace;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Session;
+use super::call::Call;
+use crate::mcpkit::{self, Failure};
+
+type Tool = mcpkit::Tool<Session>;
+
+pub fn all() -> Vec<Tool> {
+    vec![check_file::tool(), check_project::tool(), workspace::tool()]
+}
+
+/// A tool that only reads the workspace and its libraries.
+fn reading<A, R>(name: &str, description: &str, run: fn(&Call, A) -> Result<R, Failure>) -> Tool
+where
+    A: DeserializeOwned + JsonSchema + 'static,
+    R: Serialize + JsonSchema + 'static,
+{
+    Tool::typed(name, description, move |arguments, context| run(&Call::new(context), arguments))
+        .read_only()
+        .idempotent()
+        .closed_world()
+}
