@@ -200,7 +200,10 @@ impl Locator<'_> {
         let token = tree.token_after(offset).filter(|token| token.range().start() == offset);
         let range = token.or(tree.token_at(offset)).map(|token| match token.kind {
             TokenKind::Dot => tree.token_after(token.range().end()).unwrap_or(token).range(),
-            TokenKind::Operator | TokenKind::OpenParen | TokenKind::OpenBracket => {
+            TokenKind::Operator
+            | TokenKind::Colon
+            | TokenKind::OpenParen
+            | TokenKind::OpenBracket => {
                 let node = tree.covering(token.range());
                 node.parent().filter(|_| node.kind() == NodeKind::Operator).unwrap_or(node).range()
             }

@@ -43,7 +43,7 @@ pub fn signature_help(
     let candidates =
         || resolution.declarations().iter().cloned().map(Meaning::from).collect::<Vec<_>>();
     let is_known = resolution.proven().is_some_and(|it| !it.is_type_inferred());
-    let is_dotted = callee.parent().is_some_and(|parent| parent.kind() == NodeKind::Dot);
+    let is_dotted = has_receiver(&names, &site);
     let meanings = if is_known || !is_dotted && site.call.kind() != NodeKind::Call {
         Answer::complete(candidates())
     } else {
@@ -72,7 +72,7 @@ pub fn signature_help(
 
 fn signature(names: &Names, site: &CallSite, meaning: &Meaning) -> Option<Signature> {
     let declaration = meaning.declaration.as_ref();
-    let (label, keyword) = match declaration {
+    let (mut label, keyword) = match declaration {
         Some(object) if object.kind() == DeclarationKind::Object => {
             let fields = names.resolver.fields(&names.file, object);
             let fields: Vec<_> = fields
@@ -119,6 +119,12 @@ fn signature(names: &Names, site: &CallSite, meaning: &Meaning) -> Option<Signat
             .or((position < parameters.len()).then_some(position)),
     };
     let parameters = parameters.iter().map(|(_, range)| *range - TextSize::of(keyword)).collect();
+    let routine = tree.root().first_child().filter(|node| node.kind() == NodeKind::Routine);
+    if let Some(pragmas) = routine.and_then(|routine| routine.child(NodeKind::Pragma)) {
+        label.truncate(
+            label[..usize::from(pragmas.range().start()) - keyword.len()].trim_end().len(),
+        );
+    }
     Some(Signature { label, documentation: meaning.documentation(), parameters, active_parameter })
 }
 

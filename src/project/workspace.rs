@@ -112,8 +112,12 @@ impl Workspace {
     }
 
     /// The owner of `path`, then one root for each other configuration that it is compiled under.
+    /// A `projectMapping` entry is taken to be the whole truth.
     pub fn roots_reaching(&self, files: &Files, path: &Path) -> Vec<Arc<Root>> {
         let owner = self.root_of(files, path);
+        if owner.reason == Reason::ProjectMapping {
+            return vec![owner];
+        }
         let mut seen = FxHashSet::from_iter([owner.configuration]);
         let mut roots = vec![owner];
         for root in self.roots_within(files, MAX_NEIGHBOURS) {

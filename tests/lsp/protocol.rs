@@ -53,7 +53,11 @@ fn positions_count_in_the_negotiated_encoding() {
         assert_eq!(editor.definition(MAIN, ", $0n"), "main.nim:1 n");
         assert_eq!(editor.definition(MAIN, "😀.$0len"), "system.nim len");
         editor.replace(MAIN, ", n", ", näh");
-        let error = editor.diagnostics(MAIN).into_iter().find(|it| it["severity"] == 1).unwrap();
+        let error = editor
+            .diagnostics(MAIN)
+            .into_iter()
+            .find(|it| it.to_string().contains("undeclared"))
+            .unwrap();
         assert_eq!(editor.slice(&editor.text(MAIN), &error["range"]), "näh");
     }
 }
