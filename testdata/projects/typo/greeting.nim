@@ -1,0 +1,5 @@
+proc greet(name: string): string =
+  "Hello, " & name
+
+let times: int = greet("Nim")
+echo times
