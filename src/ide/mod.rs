@@ -7,30 +7,45 @@ mod completion;
 mod definition;
 mod diagnostics;
 mod exception_hints;
+mod folding;
 mod hover;
 mod inlay_hints;
+mod links;
 mod meaning;
+mod outline;
 mod references;
 mod rendering;
+mod selection;
+mod semantic_tokens;
 mod signature_help;
 mod snapshot;
 mod tasks;
 mod type_definition;
 mod workspace_check;
 mod workspace_status;
+mod workspace_symbols;
 
-pub use completion::{Completion, CompletionKind, Completions, complete};
+pub use completion::{
+    Completion, CompletionContext, CompletionKind, CompletionPlace, Completions, Suggestion,
+    complete, completion_context, suggestions,
+};
 pub use definition::{Navigation, Target, declaration, definition};
 pub use diagnostics::{
     CheckCache, Diagnostic, Verdict, check, merged, provisional_errors, syntax_errors,
 };
 pub use exception_hints::ExceptionHints;
+pub use folding::{Fold, FoldKind, folds};
 pub use hover::{Description, Hover, hover};
 pub use inlay_hints::{Hint, HintOptions, inlay_hints};
+pub use links::{Link, LinkTarget, links};
+pub use outline::{OutlineItem, outline};
 pub use references::{Reference, highlights, references};
+pub use selection::selection_ranges;
+pub use semantic_tokens::{SemanticToken, TokenClass, semantic_tokens};
 pub use signature_help::{Signature, SignatureHelp, signature_help};
 pub use snapshot::{Answer, Services, Snapshot};
 pub use tasks::tasks;
 pub use type_definition::type_definition;
 pub use workspace_check::{Findings, check_paths};
 pub use workspace_status::{WorkspaceStatus, workspace_status};
+pub use workspace_symbols::{MAX_WORKSPACE_SYMBOLS, workspace_symbols};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::IndexedFile;
 use super::file::{DeclarationId, Key, MODULE, NameId, RegionId, RegionKind};
+use super::lookup::MAX_CANDIDATES;
 use crate::syntax;
 use crate::text::{TextRange, TextSize};
 use crate::vfs::{FileRange, Source};
@@ -80,6 +81,8 @@ pub(super) const TYPE_INFERRED: u8 = 8;
 pub(super) const TAKES_UNTYPED: u8 = 16;
 /// A template that declares an argument, or uses it as the name of a member.
 pub(super) const BINDS_ARGUMENT: u8 = 32;
+/// A variable under a pragma that may be a macro, which can turn it into anything.
+pub(super) const ANNOTATED: u8 = 64;
 
 impl DeclarationKind {
     pub fn is_routine(self) -> bool {
@@ -245,6 +248,25 @@ impl Declaration {
         let mut headers: Vec<_> = index.outwards(self.data().region).filter_map(header).collect();
         headers.reverse();
         headers
+    }
+
+    /// Its forward declaration, unless that is in another file of the module.
+    pub fn forward_in_file(&self) -> Option<Declaration> {
+        self.namesakes_in_file().find(|other| other.announces(self))
+    }
+
+    /// The bodies of a forward declaration, without those in other files of the module.
+    pub fn bodies_in_file(&self) -> impl Iterator<Item = Declaration> {
+        self.is_bodiless()
+            .then(|| self.namesakes_in_file())
+            .into_iter()
+            .flatten()
+            .filter(|other| self.announces(other))
+    }
+
+    pub(super) fn namesakes_in_file(&self) -> impl Iterator<Item = Declaration> {
+        let all = self.file.index.declared(self.key(), self.data().scope);
+        all.iter().take(MAX_CANDIDATES).map(|&id| self.file.declaration(id))
     }
 
     pub(super) fn data(&self) -> &DeclarationData {

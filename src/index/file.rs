@@ -23,10 +23,17 @@ pub struct Occurrence {
     start: TextSize,
     length: u16,
     pub role: Role,
-    /// For a member: the occurrence before this one is the value that it is taken from.
-    pub(super) has_named_receiver: bool,
+    pub(super) form: Form,
     pub(super) name: NameId,
     pub(super) region: RegionId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Name,
+    Operator,
+    /// A member of what the occurrence before it stands for.
+    MemberOfName,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -205,7 +212,7 @@ impl IndexedFile {
         let started = self.occurrences().partition_point(|occurrence| occurrence.start <= offset);
         let nearest = self.occurrences()[..started].iter().rev().take(2);
         let touching = nearest.filter(|occurrence| occurrence.range().end() >= offset);
-        touching.min_by_key(|occurrence| self.is_operator(**occurrence)).copied()
+        touching.min_by_key(|occurrence| occurrence.is_operator()).copied()
     }
 
     pub fn imports(&self) -> &[ImportedModule] {
@@ -220,11 +227,6 @@ impl IndexedFile {
 
     pub fn spelling(&self, occurrence: Occurrence) -> &str {
         &self.source.as_str()[occurrence.range()]
-    }
-
-    /// Whether it is made of signs, without backticks.
-    pub fn is_operator(&self, occurrence: Occurrence) -> bool {
-        !self.spelling(occurrence).starts_with(|c: char| c.is_alphabetic() || c == '`' || c == '_')
     }
 
     pub(super) fn declaration(&self, id: DeclarationId) -> Declaration {
@@ -244,7 +246,12 @@ impl Occurrence {
     pub(super) fn new(range: TextRange, role: Role, name: NameId, region: RegionId) -> Occurrence {
         // A longer name is cut down to nothing, since a cut could split a character.
         let length = u16::try_from(u32::from(range.len())).unwrap_or(0);
-        Occurrence { start: range.start(), length, role, has_named_receiver: false, name, region }
+        Occurrence { start: range.start(), length, role, form: Form::Name, name, region }
+    }
+
+    /// Whether it is written as an operator: `+` or `and`, but not `` `+` ``.
+    pub fn is_operator(self) -> bool {
+        self.form == Form::Operator
     }
 
     pub fn range(self) -> TextRange {

@@ -58,6 +58,10 @@ impl<'a> Site<'a> {
             range =
                 tree.token_before(node.range().start()).map_or(range, |it| it.range().cover(range));
         }
+        // Past the last token of `let a = `, the cursor is still before `a` exists.
+        let mut statement = node.ancestors().take_while(|it| it.kind() != NodeKind::Block);
+        let definition = statement.find(|it| it.kind() == NodeKind::Definition);
+        let offset = definition.map_or(offset, |it| it.range().start());
         let index = &file.index;
         let started = index.regions.partition_point(|region| region.range.start() <= range.start());
         let mut outwards = index.outwards(started.saturating_sub(1) as u32);
@@ -209,26 +213,44 @@ impl Resolver<'_> {
         let others = module.units.iter().filter(|unit| !unit.file.is(file));
         all.extend(others.flat_map(|unit| top_level(&unit.file)));
         let imports = self.imports_of(&module);
-        for provider in imports.providers.iter().filter(|provider| site.sees(provider)) {
-            let declared = provider.module.units.iter().flat_map(|unit| top_level(&unit.file));
-            all.extend(declared.filter(|declaration| provider.shows(declaration)));
-        }
-
-        let (mut hidden, mut seen) = (FxHashSet::default(), FxHashSet::default());
-        all.retain(|declaration| {
-            let (key, data) = (declaration.key(), declaration.data());
-            if !data.kind.is_overloadable() {
-                return hidden.insert(key);
-            }
-            !hidden.contains(&key) && seen.insert((key, data.kind, data.parameters_hash))
-        });
+        all.extend(
+            imports.providers.iter().filter(|provider| site.sees(provider)).flat_map(Provider::all),
+        );
+        let mut hidden = drop_hidden(&mut all);
         let modules = imports.modules.iter().filter(|it| !it.is_renamed && hidden.insert(it.name));
         all.extend(modules.map(|named| named.file.module()));
         all
     }
+
+    /// What importing `module` brings.
+    pub fn exports(&self, module: &IndexedFile) -> Vec<Declaration> {
+        let mut all = self.exports_of(module).providers.iter().flat_map(Provider::all).collect();
+        drop_hidden(&mut all);
+        all
+    }
 }
 
-pub(super) fn top_level(file: &IndexedFile) -> impl Iterator<Item = Declaration> {
+impl Provider {
+    fn all(&self) -> impl Iterator<Item = Declaration> {
+        let declared = self.module.units.iter().flat_map(|unit| top_level(&unit.file));
+        declared.filter(|declaration| self.shows(declaration))
+    }
+}
+
+/// Keeps the first of each name, or of each signature. Returns the names that hide others.
+fn drop_hidden(all: &mut Vec<Declaration>) -> FxHashSet<Key> {
+    let (mut hiding, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    all.retain(|declaration| {
+        let (key, data) = (declaration.key(), declaration.data());
+        if !data.kind.is_overloadable() {
+            return hiding.insert(key);
+        }
+        !hiding.contains(&key) && seen.insert((key, data.kind, data.parameters_hash))
+    });
+    hiding
+}
+
+fn top_level(file: &IndexedFile) -> impl Iterator<Item = Declaration> {
     let all = file.index.declarations.iter().zip(0..);
     all.filter(|(data, _)| data.scope == MODULE).map(|(_, id)| file.declaration(id))
 }

@@ -4,12 +4,12 @@
 //! signature of a routine that has no overloads. Everything else is the compiler's to infer.
 
 use super::declaration::NO_SCOPE;
-use super::file::{Key, RegionKind};
+use super::file::{Form, Key, MODULE, RegionKind};
 use super::lookup::{Found, MAX_CANDIDATES, Presence, Site, presence};
 use super::{
     Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolution, Resolver, Role,
 };
-use crate::text::{TextRange, TextSize};
+use crate::text::{TextSize, same_identifier};
 
 /// How many aliases, bases and initial values are followed for one answer.
 const MAX_STEPS: u32 = 24;
@@ -42,10 +42,34 @@ impl Resolver<'_> {
             }
         }
         let (fields, routines) = (self.fields_named(file, key), self.routines(site, key));
+        if let [only] = &routines[..]
+            && occurrence.role.is_call()
+            && self.is_only_one_in_program(only)
+        {
+            let found = Found { declarations: vec![only.clone()], ..Found::default() };
+            if only.is_top_level() && self.is_proven(file, occurrence, &found) {
+                return Resolution::Proven(only.clone());
+            }
+        }
         Resolution::among(
             if occurrence.role.is_call() { [routines, fields] } else { [fields, routines] }
                 .concat(),
         )
+    }
+
+    /// In generic code, `x.f()` can mean a field or a routine of any module that instantiates it.
+    fn is_only_one_in_program(&self, routine: &Declaration) -> bool {
+        let dot_operators = [".", ".()"].map(Key::new);
+        self.program().iter().all(|file| {
+            let declared = |key| {
+                [MODULE, NO_SCOPE]
+                    .into_iter()
+                    .flat_map(move |scope| file.index.declared(key, scope))
+            };
+            let mut namesakes = declared(routine.key()).map(|&id| file.declaration(id));
+            namesakes.all(|other| other == *routine || other.announces(routine))
+                && dot_operators.into_iter().flat_map(declared).next().is_none()
+        })
     }
 
     /// What `module.name` can mean.
@@ -119,6 +143,29 @@ impl Resolver<'_> {
             }
             _ => Resolution::among(found),
         }
+    }
+
+    /// What can follow `receiver` and a dot, if its meaning or its type is known: a module's
+    /// exports, an enum's members, or fields and then the routines that name the type first.
+    pub fn members(&self, file: &IndexedFile, receiver: Occurrence) -> Option<Vec<Declaration>> {
+        let resolution = self.resolve_occurrence(file, receiver);
+        let owner = resolution.declarations().first()?;
+        match owner.kind() {
+            K::Module => return Some(self.exports(&owner.file)),
+            K::Enum => return Some(owner.children().collect()),
+            _ => {}
+        }
+        let own_type = self.type_through(receiver, owner)?;
+        let lineage: Vec<_> = self.lineage(&own_type).collect();
+        let fits = |routine: &Declaration| {
+            let written =
+                routine.parameters().next().map(|first| first.detail()).unwrap_or_default();
+            let mut words = written.split(|c: char| !c.is_alphanumeric() && c != '_');
+            words.any(|word| lineage.iter().any(|it| same_identifier(it.name(), word)))
+        };
+        let in_scope = self.names_in_scope(file, receiver.range().start());
+        let routines = in_scope.into_iter().filter(|it| it.kind().is_routine() && fits(it));
+        Some(self.fields(file, &own_type).into_iter().chain(routines).collect())
     }
 
     /// The fields of an object type that `file` may name: its own, then those of its bases.
@@ -215,7 +262,7 @@ impl Resolver<'_> {
 
 pub(super) fn receiver(file: &IndexedFile, member: Occurrence) -> Option<Occurrence> {
     let position = file.index.occurrences_before(member.range().start()).checked_sub(1)?;
-    file.occurrences().get(position).copied().filter(|_| member.has_named_receiver)
+    file.occurrences().get(position).copied().filter(|_| member.form == Form::MemberOfName)
 }
 
 /// Leaves out the fields of a tuple that is only a part of the type.
@@ -223,17 +270,11 @@ fn own_fields(owner: &Declaration) -> impl Iterator<Item = Declaration> + use<> 
     let detail = &owner.source().as_str()[owner.data().detail];
     let value = detail.split_once('=').map_or("", |(_, value)| value.trim_start());
     let has_fields = owner.kind() == K::Object || value.starts_with("tuple");
-    let mut previous = TextRange::default();
+    let is_in_base = |field: &Declaration| {
+        owner.kind() == K::Object && owner.data().detail.contains_range(field.name_range())
+    };
     let fields =
-        owner.children().filter(|it| has_fields && it.kind() == K::Field).filter(|field| {
-            let is_own = field.range() == previous || field.range().start() >= previous.end();
-            let is_in_header =
-                owner.kind() == K::Object && owner.data().detail.contains_range(field.name_range());
-            if is_own {
-                previous = field.range();
-            }
-            is_own && !is_in_header
-        });
+        owner.children().filter(|it| has_fields && it.kind() == K::Field && !is_in_base(it));
     fields.collect::<Vec<_>>().into_iter()
 }
 

@@ -18,7 +18,7 @@ const MAX_PROVIDERS: usize = 10_000;
 pub(super) struct Module {
     /// The file itself comes first.
     pub units: Vec<Unit>,
-    /// An include was not found.
+    /// An include was not found. Under a `when` that is no loss: were it needed, nothing would compile.
     pub is_incomplete: bool,
 }
 
@@ -106,7 +106,8 @@ impl Resolver<'_> {
         while let Some(file) = module.units.get(next).map(|unit| unit.file.clone()) {
             for include in file.imports().iter().filter(|it| self.is_part_of_module(&file, it)) {
                 let Some(included) = self.imported_file(&file, include) else {
-                    module.is_incomplete = true;
+                    module.is_incomplete |=
+                        include.region == MODULE && !module.units[next].is_conditional;
                     continue;
                 };
                 if seen.insert(included.id()) {
@@ -136,7 +137,7 @@ impl Resolver<'_> {
                 let scope = file.index.region(import.region).scope;
                 imports.within = (scope != MODULE).then(|| (file.clone(), scope));
                 let Some(target) = self.imported_file(file, import) else {
-                    imports.is_incomplete |= scope == MODULE;
+                    imports.is_incomplete |= import.region == MODULE;
                     continue;
                 };
                 self.add_exports(&mut imports, &target, import.filter.clone(), import.is_all);
@@ -210,7 +211,7 @@ impl Resolver<'_> {
                 }
                 for (file, import) in sources.filter(|_| narrowed.is_some()) {
                     let target = self.imported_file(file, import);
-                    imports.is_incomplete |= target.is_none();
+                    imports.is_incomplete |= target.is_none() && import.region == MODULE;
                     pending.extend(
                         target
                             .zip(narrowed.clone())

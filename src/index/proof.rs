@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use super::declaration::{BINDS_ARGUMENT, TAKES_UNTYPED};
+use super::declaration::{ANNOTATED, BINDS_ARGUMENT, TAKES_UNTYPED};
 use super::file::{Key, MODULE, RegionId, RegionKind};
 use super::lookup::{Found, Presence, Site, presence};
 use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolver, Role};
@@ -45,6 +45,7 @@ impl Resolver<'_> {
         }
         let key = file.index.key(occurrence.name);
         !found.is_doubtful
+            && !declaration.has(ANNOTATED)
             && file.index.region(MODULE).kind == RegionKind::Scope
             && !self.is_rebound_around(site, occurrence, declared_in)
             && !self.is_rebound_before(site, occurrence, declared_in.map(|_| declaration))

@@ -83,6 +83,10 @@ impl<'a> Resolver<'a> {
         Resolver { root: root.into(), ..self }
     }
 
+    pub fn files(&self) -> &'a Files {
+        self.files
+    }
+
     pub fn root(&self) -> &Arc<Root> {
         self.root.get_or_init(|| self.workspace.root_of(self.files, &self.origin))
     }
@@ -194,12 +198,10 @@ impl<'a> Resolver<'a> {
 
     /// Those of the same name in the same scope.
     fn namesakes(&self, declaration: &Declaration) -> Vec<Declaration> {
-        let (file, key) = (&declaration.file, declaration.key());
-        if declaration.is_top_level() {
-            return self.home_of(file).0.declared(key).take(MAX_CANDIDATES).collect();
+        if !declaration.is_top_level() {
+            return declaration.namesakes_in_file().collect();
         }
-        let local = file.index.declared(key, declaration.data().scope);
-        local.iter().take(MAX_CANDIDATES).map(|&id| file.declaration(id)).collect()
+        self.home_of(&declaration.file).0.declared(declaration.key()).take(MAX_CANDIDATES).collect()
     }
 
     /// Puts each forward declaration's bodies in its place.

@@ -8,19 +8,28 @@ use lsp_types::{
 
 use super::context::Context;
 use super::markdown;
-use crate::ide::{self, CompletionKind};
+use crate::ide::{self, CompletionKind, CompletionPlace};
 use crate::index::DeclarationKind;
 use crate::text::{Text, TextRange};
 
 pub fn complete(context: &Context, params: CompletionParams) -> anyhow::Result<CompletionList> {
     let (source, offset) = context.cursor(&params.text_document_position)?;
+    let place = ide::completion_context(&source.tree(), offset).map(|context| context.place);
+    // The `/` of a division and the dots of a range are trigger characters too.
+    let is_triggered = params.context.is_some_and(|it| it.trigger_character.is_some());
+    if is_triggered && matches!(place, Some(CompletionPlace::Name | CompletionPlace::Type)) {
+        return Ok(CompletionList::default());
+    }
     let completions = ide::complete(&context.snapshot, &source, offset)?.value;
     let (client, range) = (&context.client, context.range(&source, completions.range));
     let documentation =
         markdown::optional(client, "/textDocument/completion/completionItem/documentationFormat");
     let (takes_snippets, takes_details) = (client.takes_snippets(), client.takes_label_details());
-    let items = completions.items.into_iter().enumerate().map(|(rank, item)| {
-        let snippet = item.snippet.filter(|_| takes_snippets);
+    let usable = completions
+        .items
+        .into_iter()
+        .filter(|it| takes_snippets || it.kind != CompletionKind::Snippet);
+    let items = usable.enumerate().map(|(rank, item)| {
         let overloads = (item.overloads > 0).then(|| format!("+{} more", item.overloads));
         CompletionItem {
             kind: Some(kind(item.kind)),
@@ -31,10 +40,11 @@ pub fn complete(context: &Context, params: CompletionParams) -> anyhow::Result<C
             documentation: documentation(&item.documentation),
             tags: item.is_deprecated.then(|| vec![CompletionItemTag::DEPRECATED]),
             sort_text: Some(format!("{rank:04}")),
-            insert_text_format: snippet.as_ref().map(|_| InsertTextFormat::SNIPPET),
+            insert_text_format: (item.kind == CompletionKind::Snippet)
+                .then_some(InsertTextFormat::SNIPPET),
             text_edit: Some(CompletionTextEdit::Edit(TextEdit::new(
                 range,
-                snippet.unwrap_or(item.label.clone()),
+                item.insertion.unwrap_or(item.label.clone()),
             ))),
             label: item.label,
             ..CompletionItem::default()
@@ -90,7 +100,12 @@ pub fn signature_help(
 
 fn kind(kind: CompletionKind) -> CompletionItemKind {
     use DeclarationKind::*;
-    let CompletionKind::Symbol(kind) = kind else { return CompletionItemKind::KEYWORD };
+    let kind = match kind {
+        CompletionKind::Symbol(kind) => kind,
+        CompletionKind::Keyword => return CompletionItemKind::KEYWORD,
+        CompletionKind::Directory => return CompletionItemKind::FOLDER,
+        CompletionKind::Snippet => return CompletionItemKind::SNIPPET,
+    };
     match kind {
         Module => CompletionItemKind::MODULE,
         Proc | Func | Iterator | Converter | Template | Macro => CompletionItemKind::FUNCTION,

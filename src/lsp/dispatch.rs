@@ -4,7 +4,7 @@ use lsp_types::request::{self as lsp, Request};
 
 use super::context::Context;
 use super::uris::NotAFile;
-use super::{completion, extension, hints, hover, navigation};
+use super::{completion, extension, hints, hover, navigation, semantic_tokens, structure, symbols};
 use crate::process::Cancelled;
 use crate::rpc::{self, ErrorCode, Outgoing, Payload, RequestId};
 use crate::vfs::ReadError;
@@ -40,6 +40,14 @@ pub fn route(method: &str) -> Option<Route> {
         .on::<lsp::References, _>(Compiler, navigation::references)
         .on::<lsp::DocumentHighlightRequest, _>(Compiler, navigation::highlights)
         .on::<lsp::InlayHintRequest, _>(Compiler, hints::inlay_hints)
+        .on::<lsp::DocumentSymbolRequest, _>(Syntax, symbols::document_symbols)
+        .on::<lsp::WorkspaceSymbolRequest, _>(Syntax, symbols::workspace_symbols)
+        .on::<lsp::FoldingRangeRequest, _>(Syntax, structure::folding_ranges)
+        .on::<lsp::SelectionRangeRequest, _>(Syntax, structure::selection_ranges)
+        .on::<lsp::DocumentLinkRequest, _>(Syntax, structure::links)
+        .on::<lsp::SemanticTokensFullRequest, _>(Syntax, semantic_tokens::full)
+        .on::<lsp::SemanticTokensFullDeltaRequest, _>(Syntax, semantic_tokens::delta)
+        .on::<lsp::SemanticTokensRangeRequest, _>(Syntax, semantic_tokens::range)
         .on::<extension::Tasks, _>(Command, extension::tasks);
     table.found
 }

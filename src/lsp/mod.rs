@@ -18,6 +18,9 @@ mod markdown;
 mod navigation;
 mod outbox;
 mod reporter;
+mod semantic_tokens;
+mod structure;
+mod symbols;
 mod uris;
 
 pub use main_loop::{Ending, serve};

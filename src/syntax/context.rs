@@ -1,8 +1,9 @@
 //! What surrounds a cursor, also where the code is half typed and the tree stops short of it.
 
+use super::lexer::range;
 use super::token::UNCLOSED;
 use super::{Comment, Node, NodeKind, Token, TokenKind, Tree};
-use crate::text::{TextRange, TextSize};
+use crate::text::{TextRange, TextSize, is_identifier_byte};
 
 /// The call whose arguments hold the cursor.
 #[derive(Debug, Clone, Copy)]
@@ -20,6 +21,15 @@ pub struct CallSite<'t> {
 }
 
 impl Tree {
+    /// The run of identifier characters that touches `offset`, also in a comment or a string.
+    pub fn word_at(&self, offset: TextSize) -> TextRange {
+        let (before, after) =
+            self.text().as_bytes().split_at(self.text().floor_char_boundary(offset.into()));
+        let is_word = |byte: &&u8| is_identifier_byte(**byte);
+        let start = before.len() - before.iter().rev().take_while(is_word).count();
+        range(start, before.len() + after.iter().take_while(is_word).count())
+    }
+
     /// The comment that a character typed at `offset` would join.
     pub fn comment_at(&self, offset: TextSize) -> Option<Comment> {
         let started = self.comments().partition_point(|comment| comment.range.start() < offset);

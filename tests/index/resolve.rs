@@ -1,11 +1,13 @@
 //! What the index says that a name means, and when it declines.
 
 use std::fs;
+use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use expect_test::{Expect, expect};
 use nimlangserver::index::{self, Declaration, IndexedFile, Resolution, Resolver};
 
+use crate::differential;
 use crate::fixture::Fixture;
 
 /// A line for each cursor. The library's declarations differ between versions, so they are elided.
@@ -72,10 +74,10 @@ fn types_see_their_whole_section() {
     check(
         "type\n  A = object\n    b: $0B\n    n: $0int\n  B = ref $0A",
         expect![[r#"
-        B is main.nim:5 type B = ref A
-        int may be library
-        A is main.nim:2 type A = object
-    "#]],
+            B is main.nim:5 type B = ref A
+            int is library
+            A is main.nim:2 type A = object
+        "#]],
     );
 }
 
@@ -91,7 +93,7 @@ $0twice(1)
 proc $0later(a: int) = discard
 proc f(twice: int) = $0twice($0twice)",
         expect![[r#"
-            later may be main.nim:6 proc later(a: int)
+            later is main.nim:6 proc later(a: int)
             twice may be main.nim:3 proc twice(a: string) | main.nim:2 proc twice(a: int)
             later is main.nim:6 proc later(a: int)
             twice may be main.nim:7 twice: int | main.nim:3 proc twice(a: string) | main.nim:2 proc twice(a: int)
@@ -116,7 +118,7 @@ echo $0sep, $0alone",
             sep is main.nim:2 const sep = 1
             sep is main.nim:5 const sep = 2
             sep may be main.nim:5 const sep = 2 | main.nim:2 const sep = 1
-            alone may be main.nim:6 const alone = sep
+            alone is main.nim:6 const alone = sep
         "#]],
     );
 }
@@ -146,16 +148,16 @@ echo $0shown, $0barred, $0private, $0red, $0other, $0one, $0two, p.$0two, $0hub.
         expect![[r#"
             hub is hub.nim:1 module hub
             one is picked.nim:1 const one* = 1
-            shown may be deep.nim:1 const shown* = 1
+            shown is deep.nim:1 const shown* = 1
             barred is unknown
             private is unknown
             red may be single.nim:1 red
             other is unknown
-            one may be picked.nim:1 const one* = 1
+            one is picked.nim:1 const one* = 1
             two is unknown
             two may be picked.nim:2 const two* = 2
-            hub may be hub.nim:1 module hub
-            shown may be deep.nim:1 const shown* = 1
+            hub is hub.nim:1 module hub
+            shown is deep.nim:1 const shown* = 1
         "#]],
     );
 }
@@ -177,10 +179,10 @@ proc announced() = discard
 echo $0before, $0after, $0imported
 $0announced()",
         expect![[r#"
-            before may be main.nim:2 const before = 1
+            before is main.nim:2 const before = 1
             after may be main.nim:5 const after = 2
-            imported may be lib.nim:1 const imported* = 1
-            announced may be part.nim:1 proc announced()
+            imported is lib.nim:1 const imported* = 1
+            announced is part.nim:1 proc announced()
         "#]],
     );
 }
@@ -253,14 +255,14 @@ proc walk(n: Node, depth = 0) =
   n.$0walk()
   walk(n, $0depth = 1)",
         expect![[r#"
-            next may be main.nim:5 next: Node
+            next is main.nim:5 next: Node
             next is main.nim:5 next: Node
             id is main.nim:3 id: int
-            pair may be main.nim:6 pair: tuple[id: int]
+            pair is main.nim:6 pair: tuple[id: int]
             left is main.nim:7 left
             next may be main.nim:5 next: Node | library
-            walk may be main.nim:8 proc walk(n: Node, depth = 0)
-            depth may be main.nim:8 depth = 0
+            walk is main.nim:8 proc walk(n: Node, depth = 0)
+            depth is main.nim:8 depth = 0
         "#]],
     );
 }
@@ -302,7 +304,7 @@ export a
 var x: $0Loop
 echo x.$0nothing",
         expect![[r#"
-            Loop may be a.nim:4 type Loop* = Loop
+            Loop is a.nim:4 type Loop* = Loop
             nothing is unknown
         "#]],
     );
@@ -408,4 +410,23 @@ fn the_warm_up_covers_workspace_and_library_unless_stopped() {
     let warm_up = |stop| index::warm_up(&fixture.files, &fixture.workspace, &AtomicBool::new(stop));
     assert_eq!(warm_up(true), 0);
     assert!(warm_up(false) > 200);
+}
+
+#[test]
+fn the_index_never_disagrees_with_nimsuggest() {
+    let fixture = Fixture::new("import std/[json, parseopt, strutils, uri]");
+    let graph = fixture.workspace.graph(&fixture.files, fixture.resolver().root());
+    let is_sampled = |path: &Path| {
+        ["parseopt.nim", "uri.nim", "parsejson.nim"].iter().any(|it| path.ends_with(it))
+    };
+    let copies = graph.sources().filter(|source| is_sampled(source.path())).map(|source| {
+        let copy = fixture.folder.join(source.path().file_name().unwrap());
+        fs::write(&copy, source.as_str()).unwrap();
+        copy
+    });
+    let copies: Vec<_> = copies.collect();
+    let files = Fixture::view();
+    let sources: Vec<_> = copies.iter().map(|path| files.read(path).unwrap()).collect();
+    let tally = differential::compare(&files, &fixture.workspace, &sources, 100, 1);
+    assert!(tally.disagreements.is_empty() && tally.agreed > 30, "{tally}");
 }

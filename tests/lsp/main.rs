@@ -12,3 +12,4 @@ mod lifecycle;
 mod navigation;
 mod protocol;
 mod settings;
+mod syntax;

@@ -1,7 +1,11 @@
-//! What holds for the tree of any text. The fuzz target checks the same.
+//! What holds for the tree and the index of any text. The fuzz target checks the same.
 
+use std::sync::Arc;
+
+use nimlangserver::index::IndexedFile;
 use nimlangserver::syntax::{self, NodeKind, Tree};
-use nimlangserver::text::{TextRange, TextSize};
+use nimlangserver::text::{Text, TextRange, TextSize};
+use nimlangserver::vfs::Source;
 
 pub fn check(text: &str) -> Tree {
     let tree = syntax::parse(text);
@@ -36,5 +40,26 @@ pub fn check(text: &str) -> Tree {
         assert_eq!(tree.enclosing(offset).last(), Some(tree.root()));
         assert!(tree.call_at(offset).is_none_or(|call| call.arguments_start <= offset));
     }
+    check_index(text);
     tree
+}
+
+fn check_index(text: &str) {
+    let file =
+        IndexedFile::new(&Arc::new(Source::new("a.nim".into(), Arc::new(Text::new(text)), false)));
+    assert!(
+        file.occurrences().is_sorted_by(|left, right| left.range().end() <= right.range().start())
+    );
+    assert!(file.occurrences().iter().all(|it| text.is_char_boundary(it.range().end().into())));
+    assert!(file.declarations().is_sorted_by_key(|declaration| declaration.name_range().start()));
+    for declaration in file.declarations() {
+        assert!(declaration.range().contains_range(declaration.name_range()));
+        assert!(declaration.signature().contains(declaration.name().trim()));
+        assert!(declaration.conditions().len() <= text.len());
+        assert!(
+            declaration
+                .parent()
+                .is_none_or(|parent| parent.range().contains_range(declaration.name_range()))
+        );
+    }
 }

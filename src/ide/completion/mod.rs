@@ -2,17 +2,21 @@
 //!
 //! The compiler is asked once for a word. As the user types on, its answer is narrowed here.
 
+mod context;
 mod ranking;
+mod suggestions;
 
 use std::sync::Arc;
 
+pub use self::context::{CompletionContext, CompletionPlace, completion_context};
 use self::ranking::{Candidate, rank};
+pub use self::suggestions::{Suggestion, suggestions};
 use super::meaning::Names;
 use super::{Answer, Snapshot};
 use crate::index::DeclarationKind;
 use crate::suggest::{Reply, Urgency};
-use crate::syntax::TokenKind;
-use crate::text::{TextRange, TextSize, is_identifier_byte};
+
+use crate::text::{TextRange, TextSize};
 use crate::vfs::Source;
 
 #[derive(Debug, Default)]
@@ -35,14 +39,17 @@ pub struct Completion {
     pub is_deprecated: bool,
     /// How many more routines of this name there are.
     pub overloads: usize,
-    /// In LSP's snippet syntax, to insert in place of the label.
-    pub snippet: Option<String>,
+    /// To insert in place of the label. For a snippet, it is in LSP's snippet syntax.
+    pub insertion: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CompletionKind {
     Symbol(DeclarationKind),
+    /// Or a pragma that is built in.
     Keyword,
+    Directory,
+    Snippet,
 }
 
 pub fn complete(
@@ -50,39 +57,31 @@ pub fn complete(
     source: &Arc<Source>,
     offset: TextSize,
 ) -> anyhow::Result<Answer<Completions>> {
-    let (tree, word) = (source.tree(), word_at(source.as_str(), offset));
-    let range = TextRange::new(word.start(), offset);
-    let typed = &source.as_str()[range];
-    let before = tree.token_before(word.start()).filter(|it| it.range().end() >= word.start());
-    let is_number = typed.starts_with(|it: char| it.is_ascii_digit());
-    if tree.comment_at(offset).is_some() || tree.string_at(offset).is_some() || is_number {
+    let Some(context) = completion_context(&source.tree(), offset) else {
         return Ok(Answer::complete(Completions::default()));
-    }
-    let names = Names::new(snapshot, source);
-    let compiler = snapshot.compiler(source, Urgency::Interactive);
-    let is_member = before.is_some_and(|token| token.kind == TokenKind::Dot);
-    let asked = match () {
-        _ if is_member => compiler.members(word),
-        _ if typed.is_empty() => Ok(Arc::default()),
-        _ if !compiler.is_running() => Err(anyhow::anyhow!("nimsuggest is not running yet")),
-        _ => compiler.names(word),
+    };
+    let (word, range) = (context.word, TextRange::new(context.word.start(), offset));
+    let typed = &source.as_str()[range];
+    let compiler = || snapshot.compiler(source, Urgency::Interactive);
+    let asked = match context.place {
+        CompletionPlace::Member => compiler().members(word),
+        CompletionPlace::Name if !typed.is_empty() => match compiler() {
+            compiler if compiler.is_running() => compiler.names(word),
+            _ => Err(anyhow::anyhow!("nimsuggest is not running yet")),
+        },
+        _ => Ok(Arc::default()),
     };
     let Answer { value: reply, gap } = Answer::or_guess(asked, Arc::<Reply>::default)?;
-    let mut candidates: Vec<_> = reply.symbols.iter().map(Candidate::Symbol).collect();
-    if !is_member || gap.is_some() {
-        let mut in_scope = names.resolver.names_in_scope(&names.file, word.start());
-        in_scope.retain(|it| (!is_member || it.kind().is_routine()) && it.location().range != word);
-        candidates.extend(in_scope.into_iter().map(Candidate::Declaration));
-    }
+    // The compiler knows no members in code that it does not compile.
+    let is_settled = context.place == CompletionPlace::Member && !reply.symbols.is_empty();
+    let names = Names::new(snapshot, source);
+    let own =
+        if is_settled { Vec::new() } else { suggestions(&names.resolver, &names.file, &context) };
+    let mut candidates: Vec<_> = own.into_iter().map(Candidate::Own).collect();
+    let labels = candidates.iter().take_while(|candidate| candidate.is_label()).count();
+    candidates.splice(labels..labels, reply.symbols.iter().map(Candidate::Symbol));
     let (items, is_cut) = rank(candidates, typed);
-    let is_incomplete = is_cut || gap.is_some() || !is_member && typed.is_empty();
+    let is_unasked = context.place == CompletionPlace::Name && typed.is_empty();
+    let is_incomplete = is_cut || gap.is_some() || is_unasked;
     Ok(Answer { value: Completions { range, items, is_incomplete }, gap })
-}
-
-fn word_at(text: &str, offset: TextSize) -> TextRange {
-    let (before, after) = text.as_bytes().split_at(offset.into());
-    let length = |bytes: &mut dyn Iterator<Item = &u8>| {
-        TextSize::new(bytes.take_while(|&&byte| is_identifier_byte(byte)).count() as u32)
-    };
-    TextRange::new(offset - length(&mut before.iter().rev()), offset + length(&mut after.iter()))
 }

@@ -1,8 +1,10 @@
 //! Filters candidates by what has been typed, orders them, and describes only those that are shown.
 
+use std::mem::{Discriminant, discriminant};
+
 use rustc_hash::FxHashMap;
 
-use super::{Completion, CompletionKind};
+use super::{Completion, CompletionKind, Suggestion};
 use crate::ide::rendering;
 use crate::index::{Declaration, DeclarationKind};
 use crate::suggest::Symbol;
@@ -13,7 +15,7 @@ const MAX_ITEMS: usize = 300;
 
 pub enum Candidate<'a> {
     Symbol(&'a Symbol),
-    Declaration(Declaration),
+    Own(Suggestion),
 }
 
 /// How well a name fits what has been typed, best first.
@@ -29,10 +31,12 @@ enum Fit {
 /// Among equal fits, earlier candidates stay ahead. Also says whether the list was cut short.
 pub fn rank(candidates: Vec<Candidate>, typed: &str) -> (Vec<Completion>, bool) {
     let mut fitting: Vec<(Fit, Candidate, usize)> = Vec::new();
-    let mut by_name: FxHashMap<Name, usize> = FxHashMap::default();
+    let mut by_name: FxHashMap<_, usize> = FxHashMap::default();
     for candidate in candidates {
         let Some(fit) = fit(candidate.name(), typed) else { continue };
-        let index = *by_name.entry(Name::new(candidate.name())).or_insert(fitting.len());
+        let index = *by_name
+            .entry((Name::new(candidate.name()), candidate.family()))
+            .or_insert(fitting.len());
         match fitting.get_mut(index) {
             Some((_, first, overloads)) => *overloads += usize::from(candidate.overloads(first)),
             None => fitting.push((fit, candidate, 0)),
@@ -66,7 +70,28 @@ impl Candidate<'_> {
     fn name(&self) -> &str {
         match self {
             Candidate::Symbol(symbol) => symbol.name.trim_matches('`'),
-            Candidate::Declaration(declaration) => declaration.name(),
+            Candidate::Own(
+                Suggestion::Symbol(it) | Suggestion::Field(it) | Suggestion::Argument(it),
+            ) => it.name(),
+            Candidate::Own(Suggestion::Module(name) | Suggestion::Directory(name)) => name,
+            Candidate::Own(
+                Suggestion::Keyword(name)
+                | Suggestion::Pragma { name, .. }
+                | Suggestion::Snippet { label: name, .. },
+            ) => name,
+        }
+    }
+
+    /// Whether it names a field or a parameter of the call that it is in.
+    pub fn is_label(&self) -> bool {
+        matches!(self, Candidate::Own(Suggestion::Field(_) | Suggestion::Argument(_)))
+    }
+
+    /// Candidates of one name and one family share an item. `None` is the family of symbols.
+    fn family(&self) -> Option<Discriminant<Suggestion>> {
+        match self {
+            Candidate::Symbol(_) | Candidate::Own(Suggestion::Symbol(_)) => None,
+            Candidate::Own(own) => Some(discriminant(own)),
         }
     }
 
@@ -76,7 +101,7 @@ impl Candidate<'_> {
             (Candidate::Symbol(it), Candidate::Symbol(first)) => {
                 rendering::kind(it).is_routine() && it.place != first.place
             }
-            (Candidate::Declaration(it), Candidate::Declaration(_)) => it.kind().is_routine(),
+            (Candidate::Own(Suggestion::Symbol(it)), Candidate::Own(_)) => it.kind().is_routine(),
             _ => false,
         }
     }
@@ -97,7 +122,24 @@ impl Candidate<'_> {
                     symbol.is_deprecated,
                 )
             }
-            Candidate::Declaration(it) => {
+            Candidate::Own(Suggestion::Keyword(_)) => {
+                return self.plain(CompletionKind::Keyword, "");
+            }
+            Candidate::Own(Suggestion::Pragma { description, .. }) => {
+                return self.plain(CompletionKind::Keyword, description);
+            }
+            Candidate::Own(Suggestion::Module(_)) => {
+                return self.plain(CompletionKind::Symbol(DeclarationKind::Module), "");
+            }
+            Candidate::Own(Suggestion::Directory(_)) => {
+                return self.plain(CompletionKind::Directory, "");
+            }
+            Candidate::Own(Suggestion::Snippet { description, .. }) => {
+                return self.plain(CompletionKind::Snippet, description);
+            }
+            Candidate::Own(
+                Suggestion::Symbol(it) | Suggestion::Field(it) | Suggestion::Argument(it),
+            ) => {
                 let detail = it.detail().trim_start_matches([':', ' ']).to_owned();
                 let detail = if it.kind().is_routine() { it.detail() } else { detail };
                 (it.kind(), detail, it.documentation().unwrap_or_default(), it.is_deprecated())
@@ -120,7 +162,29 @@ impl Candidate<'_> {
             documentation,
             is_deprecated,
             overloads: 0,
-            snippet: None,
+            insertion: self.insertion(),
+        }
+    }
+
+    fn plain(&self, kind: CompletionKind, detail: &str) -> Completion {
+        Completion {
+            label: self.name().to_owned(),
+            kind,
+            detail: detail.to_owned(),
+            documentation: String::new(),
+            is_deprecated: false,
+            overloads: 0,
+            insertion: self.insertion(),
+        }
+    }
+
+    fn insertion(&self) -> Option<String> {
+        let written = |label: &Declaration| label.location().as_str().to_owned();
+        match self {
+            Candidate::Own(Suggestion::Field(field)) => Some(written(field) + ": "),
+            Candidate::Own(Suggestion::Argument(parameter)) => Some(written(parameter) + " = "),
+            Candidate::Own(Suggestion::Snippet { body, .. }) => Some((*body).to_owned()),
+            _ => None,
         }
     }
 }

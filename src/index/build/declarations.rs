@@ -4,14 +4,15 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 
-use super::expressions::{has_pragma, pragma_name};
+use super::expressions::{foreign_pragmas, has_pragma};
 use super::{Builder, Generating, N, Node, RegionKind, Role, header_end};
 use crate::index::DeclarationKind as K;
 use crate::index::declaration::{
-    BODILESS, DEPRECATED, DeclarationData, EXPORTED, NO_SCOPE, TAKES_UNTYPED, TYPE_INFERRED,
+    ANNOTATED, BODILESS, DEPRECATED, DeclarationData, EXPORTED, NO_SCOPE, TAKES_UNTYPED,
+    TYPE_INFERRED,
 };
 use crate::index::file::{DeclarationId, Key, NameId};
-use crate::syntax::{self, TokenKind as T};
+use crate::syntax::TokenKind as T;
 use crate::text::{TextRange, TextSize};
 
 /// A longer value, or one of several lines, is left out of a signature.
@@ -83,6 +84,11 @@ impl Builder {
                 self.data(id).flags |= EXPORTED;
             }
             self.apply_pragma(id, binding);
+            if matches!(kind, K::Var | K::Let | K::Const)
+                && foreign_pragmas(binding).next().is_some()
+            {
+                self.data(id).flags |= ANNOTATED;
+            }
         }
         binding.child(N::Pragma).into_iter().for_each(|pragma| self.pragma(pragma));
         id
@@ -136,9 +142,13 @@ impl Builder {
             names_end = part.range().end();
         }
         self.describe_variables(node, names_end, &declared);
+        let outer = self.parent;
+        // The fields of a field's tuple type are not the object's.
+        self.parent = declared.last().copied().filter(|_| kind == K::Field).unwrap_or(outer);
         for part in node.children().filter(|part| matches!(part.kind(), N::Type | N::Value)) {
             self.children(part);
         }
+        self.parent = outer;
     }
 
     fn describe_variables(&mut self, node: Node, names_end: TextSize, declared: &[DeclarationId]) {
@@ -247,9 +257,7 @@ impl Builder {
             self.describe_routine(id, node, TextRange::new(binding.range().end(), signature_end));
             self.parent = id;
         }
-        let pragmas =
-            node.child(N::Pragma).into_iter().flat_map(Node::children).filter_map(pragma_name);
-        for name in pragmas.filter(|name| !syntax::is_builtin_pragma(name.text())) {
+        for name in foreign_pragmas(node) {
             self.enter(RegionKind::Annotated { pragma: self.range(name).start() }, node.range());
             // The macro may change what it returns.
             id.into_iter().for_each(|id| self.data(id).typed_by = None);

@@ -1,6 +1,6 @@
 //! Gives each name in an expression its role, and each call its region.
 
-use super::{Builder, Generating, N, Node, RegionKind, Role};
+use super::{Builder, Form, Generating, N, Node, RegionKind, Role};
 use crate::index::DeclarationKind;
 use crate::syntax::{self, MAX_NESTING};
 use crate::text::{TextRange, TextSize, same_identifier};
@@ -45,9 +45,10 @@ impl Builder {
         let has_named_receiver = matches!(receiver.kind(), N::Name | N::Dot)
             && previous_end == Some(self.range(receiver).end());
         if self.occurrence(member, role).is_some()
+            && has_named_receiver
             && let Some(last) = self.index.occurrences.last_mut()
         {
-            last.has_named_receiver = has_named_receiver;
+            last.form = Form::MemberOfName;
         }
     }
 
@@ -225,7 +226,7 @@ impl Builder {
 }
 
 /// `x` in `{.x.}`, `{.x: 1.}` and `{.x(1).}`.
-pub(super) fn pragma_name(item: Node) -> Option<Node> {
+fn pragma_name(item: Node) -> Option<Node> {
     let name = if matches!(item.kind(), N::ColonPair | N::Call | N::StringCall) {
         item.first_child()?
     } else {
@@ -234,7 +235,15 @@ pub(super) fn pragma_name(item: Node) -> Option<Node> {
     (name.kind() == N::Name).then_some(name)
 }
 
+fn pragma_names(owner: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    owner.child(N::Pragma).into_iter().flat_map(Node::children).filter_map(pragma_name)
+}
+
 pub(super) fn has_pragma(owner: Node, wanted: &str) -> bool {
-    let pragma = owner.child(N::Pragma);
-    pragma.is_some_and(|it| it.children().filter_map(pragma_name).any(|name| name.is_name(wanted)))
+    pragma_names(owner).any(|name| name.is_name(wanted))
+}
+
+/// Those that Nim does not define.
+pub(super) fn foreign_pragmas(owner: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    pragma_names(owner).filter(|name| !syntax::is_builtin_pragma(name.text()))
 }

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::DeclarationKind;
 use super::declaration::{BINDS_ARGUMENT, DeclarationData, NO_SCOPE};
 use super::file::{
-    DeclarationId, FileIndex, Filter, ImportedModule, Key, MODULE, NameData, NameId, Occurrence,
-    Region, RegionId, RegionKind, Role,
+    DeclarationId, FileIndex, Filter, Form, ImportedModule, Key, MODULE, NameData, NameId,
+    Occurrence, Region, RegionId, RegionKind, Role,
 };
 use crate::syntax::{Node, NodeKind as N, Selection, Tree};
 use crate::text::{TextRange, TextSize, is_identifier_byte};
@@ -126,7 +126,11 @@ impl Builder {
             self.index.declarations[template as usize].flags |= BINDS_ARGUMENT;
             role = Role::Use;
         }
-        self.index.occurrences.push(Occurrence::new(range, role, name, self.region));
+        let mut occurrence = Occurrence::new(range, role, name, self.region);
+        if node.kind() == N::Operator {
+            occurrence.form = Form::Operator;
+        }
+        self.index.occurrences.push(occurrence);
         (role != Role::Use || !self.substituted.contains_key(&name)).then_some(name)
     }
 

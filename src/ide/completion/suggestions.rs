@@ -1,0 +1,308 @@
+//! The completions that need no compiler.
+
+use std::path::{Path, PathBuf};
+
+use super::{CompletionContext, CompletionPlace};
+use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Resolver};
+use crate::syntax::{KEYWORDS, NodeKind as N, PRAGMAS, Token, TokenKind as T, Tree};
+use crate::text::{TextRange, TextSize, is_identifier_byte, same_identifier};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Suggestion {
+    Symbol(Declaration),
+    /// In an object constructor: to be written as `name: `.
+    Field(Declaration),
+    /// A parameter of the routine being called: to be written as `name = `.
+    Argument(Declaration),
+    Keyword(&'static str),
+    Pragma {
+        name: &'static str,
+        description: &'static str,
+    },
+    Module(String),
+    Directory(String),
+    /// `body` is in LSP's snippet syntax.
+    Snippet {
+        label: &'static str,
+        description: &'static str,
+        body: &'static str,
+    },
+}
+
+const SNIPPETS: &[(&str, &str, &str)] = &[
+    ("proc", "proc name(…) =", "proc ${1:name}($2)$3 =\n  ${0:discard}"),
+    ("func", "func name(…): T =", "func ${1:name}($2): ${3:int} =\n  ${0:discard}"),
+    ("method", "method name(self: T) =", "method ${1:name}(self: ${2:Type})$3 =\n  ${0:discard}"),
+    ("iterator", "iterator name(…): T =", "iterator ${1:name}($2): ${3:int} =\n  yield $0"),
+    ("template", "template name(…) =", "template ${1:name}(${2:body: untyped}) =\n  ${0:discard}"),
+    (
+        "macro",
+        "macro name(…): untyped =",
+        "macro ${1:name}(${2:body: untyped}): untyped =\n  ${0:discard}",
+    ),
+    ("object", "type Name = object", "type ${1:Name} = object\n  ${2:field}: ${0:int}"),
+    ("enum", "type Name = enum", "type ${1:Name} = enum\n  $0"),
+    ("if", "if …:", "if ${1:condition}:\n  ${0:discard}"),
+    ("case", "case … of …:", "case ${1:value}\nof $2:\n  ${3:discard}\nelse:\n  ${0:discard}"),
+    ("for", "for … in …:", "for ${1:item} in ${2:items}:\n  ${0:discard}"),
+    ("while", "while …:", "while ${1:condition}:\n  ${0:discard}"),
+    (
+        "try",
+        "try: … except …:",
+        "try:\n  ${1:discard}\nexcept ${2:CatchableError} as e:\n  ${0:raise}",
+    ),
+    ("isMainModule", "when isMainModule:", "when isMainModule:\n  ${0:discard}"),
+];
+
+/// Best first, and not narrowed to what has been typed of the word.
+pub fn suggestions(
+    resolver: &Resolver,
+    file: &IndexedFile,
+    context: &CompletionContext,
+) -> Vec<Suggestion> {
+    let (tree, start) = (file.source().tree(), context.word.start());
+    let symbols = |found: Vec<Declaration>| found.into_iter().map(Suggestion::Symbol);
+    let in_scope =
+        || resolver.names_in_scope(file, start).into_iter().filter(is_word).collect::<Vec<_>>();
+    match context.place {
+        CompletionPlace::ModulePath => module_paths(resolver, file, &tree, start),
+        CompletionPlace::ImportedName => {
+            let import = file.imports().iter().rev().find(|import| import.range.end() <= start);
+            let module = import.and_then(|import| resolver.imported_file(file, import));
+            symbols(module.map(|module| resolver.exports(&module)).unwrap_or_default()).collect()
+        }
+        CompletionPlace::Member => {
+            let receiver_end = tree.token_before(start).map(|dot| dot.range().start());
+            let receiver = receiver_end
+                .and_then(|end| file.occurrence_at(end).filter(|it| it.range().end() == end));
+            let known = receiver.and_then(|receiver| resolver.members(file, receiver));
+            let known = known.map(|all| all.into_iter().filter(is_word).collect());
+            let takes_receiver =
+                |it: &Declaration| it.kind().is_routine() && it.parameters().next().is_some();
+            symbols(
+                known.unwrap_or_else(|| in_scope().into_iter().filter(takes_receiver).collect()),
+            )
+            .collect()
+        }
+        CompletionPlace::Pragma => {
+            let builtin =
+                PRAGMAS.iter().map(|&(name, description)| Suggestion::Pragma { name, description });
+            builtin.chain(symbols(in_scope().into_iter().filter(may_be_pragma).collect())).collect()
+        }
+        CompletionPlace::Type => {
+            let is_type =
+                |it: &Declaration| it.kind().is_type() || it.kind() == K::GenericParameter;
+            let (types, mut others): (Vec<_>, Vec<_>) = in_scope().into_iter().partition(is_type);
+            others.retain(|it| {
+                matches!(it.kind(), K::Const | K::EnumMember | K::Module) || it.name() == "typeof"
+            });
+            symbols(types).chain(keywords(starts_type)).chain(symbols(others)).collect()
+        }
+        CompletionPlace::Name => {
+            let (own, imported): (Vec<_>, Vec<_>) =
+                in_scope().into_iter().partition(|it| it.source().path() == file.source().path());
+            let mut all = labels(resolver, file, &tree, start);
+            all.extend(symbols(own));
+            if starts_statement(&tree, start) {
+                all.extend(keywords(|kind| {
+                    !is_infix(kind) && !matches!(kind, T::End | T::Interface)
+                }));
+                all.extend(SNIPPETS.iter().map(|&(label, description, body)| {
+                    Suggestion::Snippet { label, description, body }
+                }));
+            } else {
+                all.extend(keywords(|kind| is_infix(kind) || starts_value(kind)));
+            }
+            all.extend(symbols(imported));
+            all
+        }
+    }
+}
+
+/// Operators and setters are not called by their names.
+fn is_word(declaration: &Declaration) -> bool {
+    let name = declaration.name();
+    is_plain_name(name)
+        && !(declaration.kind().is_routine() && KEYWORDS.iter().any(|(word, _)| *word == name))
+}
+
+fn keywords(wanted: impl Fn(T) -> bool) -> impl Iterator<Item = Suggestion> {
+    KEYWORDS
+        .iter()
+        .filter(move |(_, kind)| wanted(*kind))
+        .map(|(word, _)| Suggestion::Keyword(word))
+}
+
+fn is_infix(keyword: T) -> bool {
+    use T::*;
+    matches!(keyword, And | Or | Xor | Div | Mod | Shl | Shr | In | Notin | Is | Isnot | As)
+}
+
+fn starts_value(keyword: T) -> bool {
+    use T::*;
+    matches!(
+        keyword,
+        Addr | Block | Case | Cast | Do | Elif | Else | If | Nil | Not | Of | Proc | Try | When
+    )
+}
+
+fn starts_type(keyword: T) -> bool {
+    use T::*;
+    matches!(
+        keyword,
+        Concept | Distinct | Enum | Iterator | Object | Out | Proc | Ptr | Ref | Tuple | Var
+    )
+}
+
+fn starts_statement(tree: &Tree, offset: TextSize) -> bool {
+    tree.token_before(offset).is_none_or(|previous| {
+        let gap = &tree.text()[TextRange::new(previous.range().end().min(offset), offset)];
+        let owner = tree.covering(previous.range()).kind();
+        match previous.kind {
+            T::Colon => owner != N::ColonPair,
+            T::Equals => matches!(owner, N::Routine | N::Lambda),
+            T::Semicolon => true,
+            kind => gap.contains(['\n', '\r']) && kind != T::Comma && !kind.is_opener(),
+        }
+    })
+}
+
+/// A macro or template that takes a routine, or a template that is itself marked as a pragma.
+fn may_be_pragma(declaration: &Declaration) -> bool {
+    let takes_code =
+        || declaration.parameters().last().is_some_and(|it| it.detail().ends_with("typed"));
+    match declaration.kind() {
+        K::Macro => takes_code(),
+        K::Template => declaration.is_bodiless() && declaration.detail().contains("pragma"),
+        _ => false,
+    }
+}
+
+/// At the start of an argument: the fields or parameters that have not been given yet.
+fn labels(
+    resolver: &Resolver,
+    file: &IndexedFile,
+    tree: &Tree,
+    offset: TextSize,
+) -> Vec<Suggestion> {
+    let Some((site, previous)) = tree.call_at(offset).zip(tree.token_before(offset)) else {
+        return Vec::new();
+    };
+    let starts_argument = matches!(previous.kind, T::OpenParen | T::Comma)
+        && tree.covering(previous.range()) == site.call;
+    let callee = site.call.callee().filter(|_| starts_argument);
+    let Some(callee) = callee.and_then(|name| resolver.resolve(file, name.range().start())) else {
+        return Vec::new();
+    };
+    let pairs =
+        site.call.arguments().filter(|it| matches!(it.kind(), N::ColonPair | N::EqualsPair));
+    let given: Vec<_> = pairs
+        .filter_map(|pair| pair.first_child())
+        .filter(|it| it.range().start() != offset)
+        .collect();
+    let mut taken: Vec<_> = given.iter().map(|name| name.text().to_owned()).collect();
+    let mut is_new = |label: &Declaration| {
+        let is_new = !taken.iter().any(|name| same_identifier(name, label.name()));
+        taken.extend(is_new.then(|| label.name().to_owned()));
+        is_new
+    };
+    match callee.resolution.declarations() {
+        [owner, ..] if owner.kind().is_type() => {
+            resolver.fields(file, owner).into_iter().filter(is_new).map(Suggestion::Field).collect()
+        }
+        // With overloads, most of the names would be wrong.
+        [routine] => routine
+            .parameters()
+            .skip(site.argument)
+            .filter(|it| is_new(it))
+            .map(Suggestion::Argument)
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn module_paths(
+    resolver: &Resolver,
+    file: &IndexedFile,
+    tree: &Tree,
+    offset: TextSize,
+) -> Vec<Suggestion> {
+    let Some(written) = directory_before(tree, offset) else {
+        return keywords(|kind| matches!(kind, T::As | T::Except | T::Import)).collect();
+    };
+    let (files, root, importer) = (resolver.files(), resolver.root(), file.source().path());
+    let library = root.toolchain.as_ref().ok().and_then(|toolchain| toolchain.library.as_deref());
+    let is_standard = |path: &&PathBuf| library.is_some_and(|library| path.starts_with(library));
+    let searched = root.search_paths.iter();
+    let directories: Vec<PathBuf> = match written.split_once('/') {
+        Some(("std", "")) => {
+            searched.filter(is_standard).cloned().chain(library.map(|it| it.join("std"))).collect()
+        }
+        Some(("std", rest)) => library.iter().map(|it| it.join("std").join(rest)).collect(),
+        Some(("pkg", rest)) => {
+            searched.filter(|it| !is_standard(it)).map(|it| it.join(rest)).collect()
+        }
+        Some(("." | "..", _)) => importer.parent().iter().map(|it| it.join(&written)).collect(),
+        _ => importer
+            .parent()
+            .into_iter()
+            .chain(searched.map(PathBuf::as_path))
+            .map(|it| it.join(&written))
+            .collect(),
+    };
+    let mut found = Vec::new();
+    if written.is_empty() {
+        found.extend(["std", "pkg"].map(|name| Suggestion::Directory(name.into())));
+    }
+    for directory in &directories {
+        let is_library = library.is_some_and(|library| directory.starts_with(library));
+        for entry in files.list(directory).entries() {
+            let name = entry.name.to_str().unwrap_or_default();
+            let suggestion = match name.strip_suffix(".nim").filter(|stem| is_plain_name(stem)) {
+                Some(stem) if !entry.is_dir => {
+                    let target = root.resolve_import(files, importer, &format!("{written}{stem}"));
+                    target
+                        .filter(|target| target != importer)
+                        .map(|_| Suggestion::Module(stem.into()))
+                }
+                _ if entry.is_dir && !is_library && is_plain_name(name) => {
+                    Some(Suggestion::Directory(name.into()))
+                }
+                _ => None,
+            };
+            found.extend(suggestion.filter(|it| !found.contains(it)));
+        }
+    }
+    found
+}
+
+/// The part of a module path before the name at `offset`: `std/` in `import std/[os, |`.
+/// `None` if a whole path precedes it.
+fn directory_before(tree: &Tree, offset: TextSize) -> Option<String> {
+    let mut tokens = tree.tokens_in(TextRange::up_to(offset)).iter().rev().copied().peekable();
+    if tokens.peek().is_some_and(|it| matches!(it.kind, T::Name | T::String) || it.kind.is_closer())
+    {
+        return None;
+    }
+    let (mut parts, mut depth, mut is_own_item) = (Vec::new(), 0, true);
+    let is_inside = |token: &Token| !matches!(token.kind, T::Import | T::From | T::Include);
+    for token in tokens.take_while(is_inside) {
+        match token.kind {
+            T::CloseBracket => depth += 1,
+            T::OpenBracket if depth > 0 => depth -= 1,
+            T::OpenBracket => is_own_item = true,
+            T::Comma => is_own_item = false,
+            T::Dot if is_own_item => parts.push("/"),
+            _ if is_own_item => parts.push(tree.text()[token.range()].trim_matches('"')),
+            _ => {}
+        }
+    }
+    let written: String = parts.into_iter().rev().collect();
+    (written.is_empty() || written.ends_with('/') && Path::new(&written).is_relative())
+        .then_some(written)
+}
+
+/// Whether it needs neither quotes nor backticks.
+fn is_plain_name(name: &str) -> bool {
+    name.starts_with(char::is_alphabetic) && name.bytes().all(is_identifier_byte)
+}

@@ -1,0 +1,155 @@
+//! Finds symbols by a fuzzy name, in every file of the workspace and then in its libraries.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use nucleo_matcher::pattern::{Atom, AtomKind, CaseMatching, Normalization};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+use rustc_hash::FxHashSet;
+
+use super::outline;
+use crate::index::{Declaration, DeclarationKind, IndexedFile};
+use crate::process::{Cancel, Cancelled};
+use crate::project::Workspace;
+use crate::text::{TextRange, same_identifier};
+use crate::vfs::{Files, Source};
+
+/// Nobody reads further, and clients ask again at each key.
+pub const MAX_WORKSPACE_SYMBOLS: usize = 200;
+
+/// One file's symbols, in a form that is quick to rule out.
+struct Searchable(Vec<Entry>);
+
+struct Entry {
+    name: TextRange,
+    letters: u64,
+    is_exported: bool,
+    is_member: bool,
+}
+
+/// Smaller is better.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_inexact: bool,
+    is_library: bool,
+    score: Reverse<u16>,
+    is_member: bool,
+    length: usize,
+}
+
+/// Best first. Case and underscores do not matter; `Type.field` and `module.name` narrow the
+/// search. Of a library, only exported symbols are found, and none for an empty query.
+pub fn workspace_symbols(
+    files: &Files,
+    workspace: &Workspace,
+    query: &str,
+    cancel: &Cancel,
+) -> Result<Vec<Declaration>, Cancelled> {
+    let query = query.trim().trim_matches('`');
+    let is_word = |part: &str| part.starts_with(char::is_alphabetic);
+    let qualified = query
+        .rsplit_once('.')
+        .filter(|(owner, name)| is_word(owner) && (name.is_empty() || is_word(name)));
+    let (owner, wanted) = qualified.map_or((None, query), |(owner, name)| (Some(owner), name));
+    let needle = wanted.replace('_', "");
+    let atom =
+        Atom::new(&needle, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy, false);
+    let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
+    let letters = if needle.is_ascii() { letters_of(&needle) } else { 0 };
+
+    let sources = searched_sources(files, workspace, !query.is_empty());
+    let mut hits = Vec::new();
+    for (number, (source, is_library)) in sources.iter().enumerate() {
+        if cancel.is_cancelled() {
+            return Err(Cancelled);
+        }
+        let searchable = source.derived(|| Searchable::new(source));
+        let possible = searchable.0.iter().filter(|it| it.letters & letters == letters);
+        for entry in possible.filter(|entry| entry.is_exported || !is_library) {
+            let name = source.as_str()[entry.name].trim_matches(['`', '"']);
+            if let Some(score) = atom.score(Utf32Str::new(name, &mut buffer), &mut matcher) {
+                let rank = Rank {
+                    is_inexact: !same_identifier(name, wanted),
+                    is_library: *is_library,
+                    score: Reverse(score),
+                    is_member: entry.is_member,
+                    length: if needle.is_empty() { 0 } else { name.len() },
+                };
+                hits.push((rank, number, entry.name.start()));
+            }
+        }
+    }
+    hits.sort_unstable();
+    let found = hits.iter().filter_map(|&(_, number, offset)| {
+        IndexedFile::new(&sources[number].0).declaration_at(offset)
+    });
+    let owned =
+        found.filter(|declaration| owner.is_none_or(|owner| belongs_to(declaration, owner)));
+    Ok(owned.take(MAX_WORKSPACE_SYMBOLS).collect())
+}
+
+/// Each with whether it is someone else's code.
+fn searched_sources(
+    files: &Files,
+    workspace: &Workspace,
+    with_libraries: bool,
+) -> Vec<(Arc<Source>, bool)> {
+    let layout = workspace.scan(files);
+    let open: Vec<_> = files.overlays().documents().iter().map(|it| it.source().clone()).collect();
+    let saved = layout.sources.iter().filter_map(|path| files.read(path).ok());
+    let own =
+        saved.chain(open.iter().filter(|it| !workspace.is_dependency(files, it.path())).cloned());
+    let mut sources: Vec<_> = own.map(|source| (source, false)).collect();
+    if with_libraries {
+        let mut roots: Vec<_> = open.iter().map(|it| workspace.root_of(files, it.path())).collect();
+        if roots.is_empty() {
+            roots = workspace.entry_points(files);
+        }
+        let mut seen = FxHashSet::default();
+        for root in roots.iter().filter(|root| seen.insert(root.id())) {
+            sources.extend(workspace.graph(files, root).sources().map(|it| (it.clone(), true)));
+        }
+    }
+    let mut seen = FxHashSet::default();
+    sources.retain(|(source, _)| seen.insert(source.path().as_os_str().to_owned()));
+    sources
+}
+
+fn belongs_to(declaration: &Declaration, owner: &str) -> bool {
+    let owners = [declaration.parent(), Some(declaration.file().module())];
+    owners
+        .iter()
+        .flatten()
+        .any(|it| same_identifier(&it.name().to_lowercase(), &owner.to_lowercase()))
+}
+
+impl Searchable {
+    fn new(source: &Arc<Source>) -> Searchable {
+        let listed = outline(&IndexedFile::new(source)).into_iter().map(|item| item.declaration);
+        let mut entries = Vec::new();
+        for declaration in listed {
+            // A body stands for its forward declaration, which may be the one with the `*`.
+            if declaration.bodies_in_file().next().is_none() {
+                let is_exported = declaration.is_exported()
+                    || declaration.forward_in_file().is_some_and(|it| it.is_exported());
+                entries.push(Entry {
+                    name: declaration.name_range(),
+                    letters: letters_of(declaration.name()),
+                    is_exported,
+                    is_member: matches!(
+                        declaration.kind(),
+                        DeclarationKind::Field | DeclarationKind::EnumMember
+                    ),
+                });
+            }
+        }
+        Searchable(entries)
+    }
+}
+
+/// A bit for each character that it has, ignoring case. Beyond ASCII, accents may be ignored too.
+fn letters_of(name: &str) -> u64 {
+    name.bytes().fold(0, |letters, byte| {
+        letters | if byte.is_ascii() { 1 << (byte.to_ascii_uppercase() % 64) } else { u64::MAX }
+    })
+}
