@@ -74,7 +74,7 @@ impl Engine {
         let services = Services {
             compilers: Compilers::new(move || drop(status_changed.send(Event::StatusChanged))),
             checks: CheckCache::default(),
-            test_run: Default::default(),
+            test_runs: Default::default(),
             exception_hints: ExceptionHints::new(move || {
                 drop(hints_wanted.send(Input::HintsWanted))
             }),

@@ -26,7 +26,7 @@ pub struct Services {
     pub checks: CheckCache,
     pub exception_hints: ExceptionHints,
     /// Ends the tests that are running, if any are.
-    pub test_run: Mutex<Option<Cancel>>,
+    pub test_runs: Mutex<Vec<Cancel>>,
 }
 
 #[derive(Debug)]

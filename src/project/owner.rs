@@ -7,8 +7,16 @@ use super::memo::Reader;
 use super::standalone::{has_own_configuration, standalone};
 use super::targets::Target;
 use super::{Reason, Root, Workspace};
+use crate::vfs::Files;
 
 impl Workspace {
+    /// `path` as a program of its own, even if another root reaches it.
+    pub fn root_at(&self, files: &Files, path: &Path) -> Arc<Root> {
+        let reader = Reader::new(files);
+        let target = self.declared_as_root(reader, path);
+        self.root(reader, &target.unwrap_or_else(|| standalone(reader, path)))
+    }
+
     pub(super) fn find_owner(&self, reader: Reader, path: &Path) -> Arc<Root> {
         let target = match self.mapped_project(reader, path) {
             // A mapping chooses the file; how that file is compiled may be declared elsewhere.
