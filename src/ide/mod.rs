@@ -3,11 +3,14 @@
 //! Each answers from the index where that is proof, and asks the compiler otherwise. Nothing here
 //! knows a protocol: positions are byte offsets, and files are [`crate::vfs::Source`]s.
 
+mod changes;
 mod completion;
 mod definition;
 mod diagnostics;
 mod exception_hints;
+mod expansion;
 mod folding;
+mod formatting;
 mod hover;
 mod inlay_hints;
 mod links;
@@ -20,6 +23,9 @@ mod semantic_tokens;
 mod signature_help;
 mod snapshot;
 mod tasks;
+mod test_filter;
+mod test_list;
+mod test_run;
 mod type_definition;
 mod workspace_check;
 mod workspace_status;
@@ -34,7 +40,9 @@ pub use diagnostics::{
     CheckCache, Diagnostic, Verdict, check, merged, provisional_errors, syntax_errors,
 };
 pub use exception_hints::ExceptionHints;
+pub use expansion::{Expansion, expand_arc, expand_macro, expand_name, macro_at, routine_name_at};
 pub use folding::{Fold, FoldKind, folds};
+pub use formatting::{format, formatted_text};
 pub use hover::{Description, Hover, hover};
 pub use inlay_hints::{Hint, HintOptions, inlay_hints};
 pub use links::{Link, LinkTarget, links};
@@ -44,8 +52,11 @@ pub use selection::selection_ranges;
 pub use semantic_tokens::{SemanticToken, TokenClass, semantic_tokens};
 pub use signature_help::{Signature, SignatureHelp, signature_help};
 pub use snapshot::{Answer, Services, Snapshot};
-pub use tasks::tasks;
+pub use tasks::{run_task, task_names, tasks};
+pub use test_filter::TestFilter;
+pub use test_list::{TestBlock, list_tests, test_blocks, test_entry_point};
+pub use test_run::{TestCase, TestEvent, TestReport, TestRequest, run_tests};
 pub use type_definition::type_definition;
-pub use workspace_check::{Findings, check_paths};
+pub use workspace_check::{Findings, Narrowing, check_narrowed, check_paths, in_parallel};
 pub use workspace_status::{WorkspaceStatus, workspace_status};
 pub use workspace_symbols::{MAX_WORKSPACE_SYMBOLS, workspace_symbols};

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{bail, ensure};
+use parking_lot::Mutex;
 
+use super::changes::is_affected;
 use super::{Diagnostic, Snapshot, check, merged};
 use crate::process::{Pool, Priority};
 use crate::project::Root;
 use crate::suggest::Severity;
+use crate::tools;
 
 pub struct Findings {
     pub roots: Vec<Arc<Root>>,
@@ -19,25 +23,42 @@ pub struct Findings {
     pub failures: Vec<String>,
 }
 
+/// Narrows the roots that are checked. It may leave none.
+#[derive(Debug, Clone, Default)]
+pub struct Narrowing {
+    /// A git revision: only the roots that can be affected by what differs from it.
+    pub changed_since: Option<String>,
+    /// The part with this index, from 0, of that many.
+    pub shard: Option<(usize, usize)>,
+}
+
 /// `paths` are real paths of files or directories; none means the whole workspace. Errors are
 /// reported wherever they are, since they break the build. Warnings and hints only inside `paths`.
 pub fn check_paths(snapshot: &Snapshot, paths: &[PathBuf]) -> anyhow::Result<Findings> {
-    let roots = roots_for(snapshot, paths)?;
-    let queue = crossbeam::queue::SegQueue::new();
-    roots.iter().for_each(|root| queue.push(root.clone()));
-    let verdicts = crossbeam::queue::SegQueue::new();
-    thread::scope(|scope| {
-        for _ in 0..Pool::global().parallelism().min(roots.len()) {
-            scope.spawn(|| {
-                while let Some(root) = queue.pop() {
-                    verdicts.push((check(snapshot, &root, Priority::Interactive), root));
-                }
-            });
-        }
+    check_narrowed(snapshot, paths, &Narrowing::default(), &|_, _| {})
+}
+
+/// `on_progress` gets the number of roots that are done, and of all.
+///
+/// Each root has a compile of its own. Sharing one would hide errors: a generic is instantiated
+/// once, with what its first user has in scope.
+pub fn check_narrowed(
+    snapshot: &Snapshot,
+    paths: &[PathBuf],
+    narrowing: &Narrowing,
+    on_progress: &(dyn Fn(usize, usize) + Sync),
+) -> anyhow::Result<Findings> {
+    let roots = narrowed(snapshot, roots_for(snapshot, paths)?, narrowing)?;
+    let done = AtomicUsize::new(0);
+    on_progress(0, roots.len());
+    let verdicts = in_parallel(&roots, |root| {
+        let verdict = check(snapshot, root, Priority::Interactive);
+        on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, roots.len());
+        verdict
     });
     snapshot.cancel.check()?;
     let (mut diagnostics, mut failures) = (Vec::new(), Vec::new());
-    for (verdict, root) in verdicts {
+    for (verdict, root) in verdicts.into_iter().zip(&roots) {
         let failure = verdict.map_or_else(
             |error| Some(format!("{error:#}")),
             |verdict| {
@@ -53,6 +74,46 @@ pub fn check_paths(snapshot: &Snapshot, paths: &[PathBuf]) -> anyhow::Result<Fin
     });
     failures.sort();
     Ok(Findings { roots, diagnostics: merged(diagnostics), failures })
+}
+
+/// For work that waits on child processes, one thread for each that may run. The order is kept.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
+    let take = || {
+        let index = next.fetch_add(1, Ordering::Relaxed);
+        items.get(index).zip(results.get(index))
+    };
+    thread::scope(|scope| {
+        for _ in 0..Pool::global().parallelism().min(items.len()) {
+            scope.spawn(|| {
+                while let Some((item, result)) = take() {
+                    *result.lock() = Some(work(item));
+                }
+            });
+        }
+    });
+    results.into_iter().filter_map(Mutex::into_inner).collect()
+}
+
+fn narrowed(
+    snapshot: &Snapshot,
+    mut roots: Vec<Arc<Root>>,
+    narrowing: &Narrowing,
+) -> anyhow::Result<Vec<Arc<Root>>> {
+    if let Some(revision) = &narrowing.changed_since {
+        let (mut changed, timeout) = (Vec::new(), snapshot.settings().timeout);
+        for folder in snapshot.workspace.folders() {
+            changed.extend(tools::changed_since(folder, revision, timeout, &snapshot.cancel)?);
+        }
+        roots.retain(|root| is_affected(snapshot, root, &changed));
+    }
+    if let Some((index, count)) = narrowing.shard {
+        // Every machine must deal the same hands.
+        roots.sort_by(|one, other| one.file.cmp(&other.file));
+        roots = roots.into_iter().skip(index).step_by(count.max(1)).collect();
+    }
+    Ok(roots)
 }
 
 fn roots_for(snapshot: &Snapshot, paths: &[PathBuf]) -> anyhow::Result<Vec<Arc<Root>>> {

@@ -16,7 +16,6 @@ use crate::ide::{Answer, Snapshot};
 use crate::text::{Encoding, LineCol, Text, TextRange, TextSize};
 use crate::vfs::{FileRange, Source, real_path};
 
-#[allow(dead_code)]
 pub struct Context {
     pub snapshot: Snapshot,
     pub client: Arc<Client>,

@@ -4,7 +4,10 @@ use lsp_types::request::{self as lsp, Request};
 
 use super::context::Context;
 use super::uris::NotAFile;
-use super::{completion, extension, hints, hover, navigation, semantic_tokens, structure, symbols};
+use super::{
+    actions, commands, completion, extension, formatting, hints, hover, navigation,
+    semantic_tokens, structure, symbols, tasks, testing,
+};
 use crate::process::Cancelled;
 use crate::rpc::{self, ErrorCode, Outgoing, Payload, RequestId};
 use crate::vfs::ReadError;
@@ -48,7 +51,19 @@ pub fn route(method: &str) -> Option<Route> {
         .on::<lsp::SemanticTokensFullRequest, _>(Syntax, semantic_tokens::full)
         .on::<lsp::SemanticTokensFullDeltaRequest, _>(Syntax, semantic_tokens::delta)
         .on::<lsp::SemanticTokensRangeRequest, _>(Syntax, semantic_tokens::range)
-        .on::<extension::Tasks, _>(Command, extension::tasks);
+        .on::<lsp::CodeActionRequest, _>(Syntax, actions::code_actions)
+        .on::<lsp::CodeLensRequest, _>(Syntax, actions::lenses)
+        .on::<lsp::Formatting, _>(Compiler, formatting::format)
+        .on::<lsp::WillSaveWaitUntil, _>(Compiler, formatting::before_save)
+        .on::<lsp::ExecuteCommand, _>(Command, commands::execute)
+        .on::<extension::Capabilities, _>(Syntax, extension::capabilities)
+        .on::<extension::Suggest, _>(Command, extension::suggest)
+        .on::<extension::MacroExpand, _>(Compiler, extension::macro_expand)
+        .on::<extension::Tasks, _>(Command, tasks::list)
+        .on::<extension::RunTask, _>(Command, tasks::run)
+        .on::<extension::ListTests, _>(Command, testing::list)
+        .on::<extension::RunTests, _>(Command, testing::run)
+        .on::<extension::CancelTest, _>(Syntax, testing::cancel);
     table.found
 }
 

@@ -36,7 +36,12 @@ pub fn result(client: &Client) -> Value {
         "serverInfo": { "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") },
         "capabilities": {
             "positionEncoding": encoding_name(client.encoding),
-            "textDocumentSync": { "openClose": true, "change": 2, "save": { "includeText": false } },
+            "textDocumentSync": {
+                "openClose": true,
+                "change": 2,
+                "willSaveWaitUntil": true,
+                "save": { "includeText": false },
+            },
             "completionProvider": { "triggerCharacters": [".", "/"], "resolveProvider": false },
             "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
             "hoverProvider": true,
@@ -52,6 +57,10 @@ pub fn result(client: &Client) -> Value {
             "documentLinkProvider": { "resolveProvider": false },
             "semanticTokensProvider": super::semantic_tokens::capability(),
             "inlayHintProvider": { "resolveProvider": false },
+            "documentFormattingProvider": true,
+            "codeActionProvider": super::actions::capability(),
+            "codeLensProvider": { "resolveProvider": false },
+            "executeCommandProvider": { "commands": super::commands::ALL },
             "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
         },
     })

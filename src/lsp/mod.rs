@@ -3,13 +3,17 @@
 //! This is the only module that knows LSP's types. Every request gets exactly one reply, and a
 //! request sees every notification sent before it.
 
+mod actions;
 mod client;
+mod commands;
 mod completion;
 mod context;
 mod diagnostics;
 mod dispatch;
 mod documents;
 mod extension;
+mod feedback;
+mod formatting;
 mod hints;
 mod hover;
 mod initialize;
@@ -21,6 +25,8 @@ mod reporter;
 mod semantic_tokens;
 mod structure;
 mod symbols;
+mod tasks;
+mod testing;
 mod uris;
 
 pub use main_loop::{Ending, serve};

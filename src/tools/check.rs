@@ -1,16 +1,16 @@
 //! `nim check`: the true errors of a root, as the editor has its files.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::check_output;
 use crate::config::Settings;
 use crate::process::{self, Cancel, Pool, Priority};
-use crate::project::{Graph, Root};
+use crate::project::{Graph, Root, RootKind, path_argument};
 use crate::suggest::{Invocation, Message, Severity};
-use crate::vfs::Files;
+use crate::vfs::{Files, Source};
 
-const OPTIONS: [&str; 11] = [
-    "check",
+const OPTIONS: [&str; 10] = [
     "--listFullPaths",
     "--unitsep:on",
     "--colors:off",
@@ -29,6 +29,14 @@ pub struct Report {
     pub breakdown: Option<String>,
 }
 
+/// How one run of the compiler differs from a plain check.
+pub(super) struct Job<'a> {
+    pub options: &'a [&'a str],
+    /// Goes on to generate code, which is thrown away. Unlike a check, that runs `staticExec`.
+    pub is_build: bool,
+    pub priority: Priority,
+}
+
 pub fn check(
     files: &Files,
     settings: &Settings,
@@ -37,11 +45,33 @@ pub fn check(
     priority: Priority,
     cancel: &Cancel,
 ) -> anyhow::Result<Report> {
+    let is_script = matches!(root.kind, RootKind::NimScript | RootKind::Nimble);
+    let is_build = settings.trust && !is_script && may_run_commands(root, graph);
+    let job = Job { options: &[], is_build, priority };
+    Ok(compile(files, settings, root, graph, job, cancel)?.0)
+}
+
+/// Also gives what the compiler printed besides its messages.
+pub(super) fn compile(
+    files: &Files,
+    settings: &Settings,
+    root: &Arc<Root>,
+    graph: &Graph,
+    job: Job,
+    cancel: &Cancel,
+) -> anyhow::Result<(Report, String)> {
     let toolchain = root.toolchain.clone()?;
     let _slot = Pool::global().transient(cancel)?;
     let invocation = Invocation::new(files, root, &[graph])?;
-    let command = invocation.command(&toolchain.nim, &OPTIONS);
-    let output = process::run(command, priority, settings.timeout, cancel)?;
+    let products = product_options(invocation.shadows.directory());
+    let mut leading = vec![if job.is_build { root.backend.name() } else { "check" }];
+    if job.is_build {
+        leading.push("--compileOnly");
+        leading.extend(products.iter().map(String::as_str));
+    }
+    let command =
+        invocation.command(&toolchain.nim, &[&leading, &OPTIONS[..], job.options].concat());
+    let output = process::run(command, job.priority, settings.timeout, cancel)?;
     let (mut messages, unfinished) = check_output::parse(&output.stderr);
     for message in &mut messages {
         let trace = message.trace.iter_mut().map(|(place, _)| place);
@@ -57,5 +87,27 @@ pub fn check(
             None => format!("nim check crashed ({})", output.status),
         }
     });
-    Ok(Report { messages, breakdown })
+    Ok((Report { messages, breakdown }, output.stdout))
+}
+
+/// Where a build that was given [`product_options`] leaves its program.
+pub(super) fn program_in(directory: &Path) -> PathBuf {
+    // Windows needs the extension, and the other systems do not mind it.
+    directory.join("program.exe")
+}
+
+/// The options that keep everything that a build writes inside `directory`.
+pub(super) fn product_options(directory: &Path) -> [String; 2] {
+    [("--nimcache:", directory.join("cache")), ("--out:", program_in(directory))]
+        .map(|(switch, path)| path_argument(switch, &path).to_string_lossy().into_owned())
+}
+
+/// Generating code takes longer than checking, and gains nothing unless this holds.
+fn may_run_commands(root: &Root, graph: &Graph) -> bool {
+    let library = root.toolchain.as_ref().ok().and_then(|toolchain| toolchain.library.as_ref());
+    let is_standard = |source: &Source| library.is_some_and(|it| source.path().starts_with(it));
+    graph.sources().filter(|source| !is_standard(source)).any(|source| {
+        let folded = source.as_str().to_ascii_lowercase().replace('_', "");
+        folded.contains("staticexec") || folded.contains("gorge")
+    })
 }

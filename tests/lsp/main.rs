@@ -6,10 +6,14 @@ mod editor;
 mod support;
 mod wire;
 
+mod commands;
 mod completion;
 mod diagnostics;
+mod expansion;
+mod formatting;
 mod lifecycle;
 mod navigation;
 mod protocol;
 mod settings;
 mod syntax;
+mod testing;

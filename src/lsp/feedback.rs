@@ -1,0 +1,89 @@
+//! How a request that acts for the user shows what it does, with standard messages only.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use lsp_types::notification::{LogMessage, ShowMessage};
+use lsp_types::{LogMessageParams, MessageType, ShowMessageParams};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::context::Context;
+use crate::config::Verbosity;
+use crate::vfs::Shadows;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Shown as progress until it is dropped.
+pub struct Job<'a> {
+    context: &'a Context,
+    token: Option<String>,
+    last_report: Mutex<Option<Instant>>,
+}
+
+impl<'a> Job<'a> {
+    pub fn begin(context: &'a Context, title: &str) -> Job<'a> {
+        static JOBS: AtomicU64 = AtomicU64::new(0);
+        let token = context.client.shows_progress().then(|| {
+            let token = format!("job-{}", JOBS.fetch_add(1, Ordering::Relaxed));
+            context.outbox.request("window/workDoneProgress/create", &json!({ "token": token }));
+            token
+        });
+        let job = Job { context, token, last_report: Mutex::default() };
+        job.progress(json!({ "kind": "begin", "title": title }));
+        job
+    }
+
+    /// A line of a program's output.
+    pub fn log(&self, line: &str) {
+        let params = LogMessageParams { typ: MessageType::LOG, message: line.to_owned() };
+        self.context.outbox.notify::<LogMessage>(params);
+    }
+
+    pub fn report(&self, message: &str) {
+        let mut last = self.last_report.lock();
+        if last.is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL) {
+            *last = Some(Instant::now());
+            self.progress(json!({ "kind": "report", "message": message }));
+        }
+    }
+
+    fn progress(&self, value: Value) {
+        if let Some(token) = &self.token {
+            let params = json!({ "token": token, "value": value });
+            self.context.outbox.sender.notify("$/progress", &params);
+        }
+    }
+}
+
+impl Drop for Job<'_> {
+    fn drop(&mut self) {
+        self.progress(json!({ "kind": "end" }));
+    }
+}
+
+pub fn tell(context: &Context, level: Verbosity, message: String) {
+    if level <= context.snapshot.settings().notification_verbosity {
+        let typ = match level {
+            Verbosity::Error => MessageType::ERROR,
+            Verbosity::Warning => MessageType::WARNING,
+            _ => MessageType::INFO,
+        };
+        context.outbox.notify::<ShowMessage>(ShowMessageParams { typ, message });
+    }
+}
+
+/// Opens `text` as a file called `name`, which lasts as long as the server. False if the client
+/// cannot be asked to.
+pub fn open(context: &Context, name: &str, text: &str) -> anyhow::Result<bool> {
+    static SHOWN: Mutex<Vec<Shadows>> = Mutex::new(Vec::new());
+    if !context.client.has("/window/showDocument/support") {
+        return Ok(false);
+    }
+    let directory = Shadows::new()?;
+    let path = directory.add(name, &format!("{}\n", text.trim_end()))?;
+    SHOWN.lock().push(directory);
+    let params = json!({ "uri": context.uri(&path)?, "takeFocus": true });
+    context.outbox.request("window/showDocument", &params);
+    Ok(true)
+}
