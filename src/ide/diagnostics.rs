@@ -35,9 +35,9 @@ pub struct Verdict {
     pub breakdown: Option<String>,
 }
 
-/// The last verdict on each root.
+/// The last verdict on each root, with and without `trust`.
 #[derive(Default)]
-pub struct CheckCache(Mutex<FxHashMap<RootId, Arc<Verdict>>>);
+pub struct CheckCache(Mutex<FxHashMap<(RootId, bool), Arc<Verdict>>>);
 
 /// Microseconds, and needs no toolchain.
 pub fn syntax_errors(source: &Arc<Source>) -> Vec<Diagnostic> {
@@ -72,9 +72,8 @@ pub fn check(
     let Snapshot { files, workspace, services, cancel } = snapshot;
     let graph = workspace.graph(files, root);
     let revision = Verdict::revision(root, &graph);
-    if let Some(known) =
-        services.checks.0.lock().get(&root.id()).filter(|it| it.revision == revision)
-    {
+    let key = (root.id(), snapshot.settings().trust);
+    if let Some(known) = services.checks.0.lock().get(&key).filter(|it| it.revision == revision) {
         return Ok(known.clone());
     }
     files.read(&root.file)?;
@@ -82,7 +81,7 @@ pub fn check(
     let diagnostics = diagnostics(snapshot, root, report.messages);
     let verdict = Arc::new(Verdict { graph, revision, diagnostics, breakdown: report.breakdown });
     if verdict.breakdown.is_none() {
-        services.checks.0.lock().insert(root.id(), verdict.clone());
+        services.checks.0.lock().insert(key, verdict.clone());
     }
     Ok(verdict)
 }
@@ -175,7 +174,7 @@ impl Locator<'_> {
                 FileRange { range: source.text().line_range(0), source }
             }
         };
-        if severity == Severity::Error {
+        if severity == Severity::Error && !self.snapshot.settings().trust {
             let places = related.iter().map(|(place, _)| place).chain([&location]);
             let skipped = places.into_iter().find_map(|place| self.skipped_command(place));
             let note = "this command is not run while checking, so it gives an empty string";
