@@ -72,11 +72,10 @@ fn code_fold(text: &Text, node: Node) -> Option<Fold> {
         kind if kind.is_section() => node.range(),
         _ => return None,
     };
+    memchr::memchr2(b'\n', b'\r', text.as_str()[range].as_bytes())?;
     let mut fold = fold(text, range, FoldKind::Code);
     // A bracket that closes on a line of its own stays visible.
-    if fold.first_line < fold.last_line
-        && text.line(fold.last_line).trim_start().starts_with([')', ']', '}'])
-    {
+    if text.line(fold.last_line).trim_start().starts_with([')', ']', '}']) {
         fold.last_line -= 1;
     }
     Some(fold)

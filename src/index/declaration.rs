@@ -68,6 +68,8 @@ pub(super) struct DeclarationData {
     pub typed_by: Option<TextSize>,
     /// Equal for a forward declaration and its body.
     pub parameters_hash: u32,
+    /// The fewest and the most arguments that a call of it can have. 255 is no limit.
+    pub arity: (u8, u8),
     pub flags: u8,
 }
 
@@ -275,6 +277,11 @@ impl Declaration {
 
     pub(super) fn key(&self) -> Key {
         self.file.index.key(self.data().name)
+    }
+
+    pub(super) fn accepts(&self, arguments: u8) -> bool {
+        let (fewest, most) = self.data().arity;
+        (fewest..=most).contains(&arguments)
     }
 
     pub(super) fn has(&self, flag: u8) -> bool {

@@ -1,5 +1,6 @@
 //! The index of one version of one file: flat tables that point into its text.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -79,6 +80,8 @@ pub struct ImportedModule {
     /// The alias, or else the last part of the path.
     pub(super) name: Key,
     pub(super) is_renamed: bool,
+    /// The file's name, if no other path that this file imports could end in the same.
+    pub(super) unique_stem: Option<Range<usize>>,
     pub(super) is_all: bool,
     pub(super) filter: Filter,
     pub(super) region: RegionId,
@@ -115,12 +118,14 @@ pub(super) struct FileIndex {
     pub imports: Vec<ImportedModule>,
     /// Declarations by name, then by scope, then by where they become visible.
     pub by_name: Vec<DeclarationId>,
+    /// The scope of each of `by_name`, apart from the rest so that a search stays in the cache.
+    pub scopes_by_name: Vec<RegionId>,
 }
 
 pub(super) struct NameData {
     pub key: Key,
     /// Its part of `by_name`.
-    pub declarations: std::ops::Range<u32>,
+    pub declarations: Range<u32>,
     /// A template or macro of this file may declare it where it is called.
     pub is_generated: bool,
     /// It is handed to a top-level call, which may declare it, or listed after `mixin`.
@@ -136,6 +141,8 @@ pub(super) struct Region {
     pub scope: RegionId,
     /// The last region inside this one.
     pub last: RegionId,
+    /// For a scope, the [`Key::bit`] of each name that it declares, to rule most lookups out.
+    pub declares: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -157,6 +164,8 @@ pub(super) enum RegionKind {
     Call {
         callee: Option<TextSize>,
         has_block: bool,
+        /// Without a receiver, with the blocks. `None` where that is not plain to see.
+        arguments: Option<u8>,
     },
     /// A routine under a pragma that Nim does not define.
     Annotated {
@@ -238,7 +247,16 @@ impl IndexedFile {
     }
 
     pub(super) fn is(&self, other: &IndexedFile) -> bool {
-        Arc::ptr_eq(&self.index, &other.index) || self.source.path() == other.source.path()
+        Arc::ptr_eq(&self.index, &other.index)
+            || self.source.path().as_os_str() == other.source.path().as_os_str()
+    }
+}
+
+impl ImportedModule {
+    /// Where in `path` the file's name is, without its extension.
+    pub(super) fn stem(&self) -> Range<usize> {
+        let start = self.path.rfind('/').map_or(0, |slash| slash + 1);
+        start..self.path[start..].find('.').map_or(self.path.len(), |dot| start + dot)
     }
 }
 
@@ -282,6 +300,10 @@ impl Key {
             });
         Key(mix(state, word))
     }
+
+    pub fn bit(self) -> u32 {
+        1 << (self.0 >> 59)
+    }
 }
 
 impl FileIndex {
@@ -304,9 +326,16 @@ impl FileIndex {
     /// Those of that name in that scope, in the order in which they become visible.
     pub fn declared(&self, key: Key, scope: RegionId) -> &[DeclarationId] {
         let Some(name) = self.name(key) else { return &[] };
-        let all = &self.by_name[name.declarations.start as usize..name.declarations.end as usize];
-        let from = &all[all.partition_point(|&id| self.data(id).scope < scope)..];
-        &from[..from.partition_point(|&id| self.data(id).scope == scope)]
+        let all = name.declarations.start as usize..name.declarations.end as usize;
+        let scopes = &self.scopes_by_name[all.clone()];
+        let start = scopes.partition_point(|&other| other < scope);
+        // Nearly always there is at most one, and then the second search is short.
+        let near = if scopes.get(start + 1) == Some(&scope) {
+            &scopes[start..]
+        } else {
+            &scopes[start..scopes.len().min(start + 1)]
+        };
+        &self.by_name[all][start..start + near.partition_point(|&other| other == scope)]
     }
 
     /// `region` and those around it, out to the module.

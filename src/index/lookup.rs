@@ -90,7 +90,8 @@ impl<'a> Site<'a> {
     /// The declarations in one scope, latest first.
     fn visible(self, key: Key, scope: RegionId) -> impl Iterator<Item = (DeclarationId, Presence)> {
         let index = &self.file.index;
-        let all = index.declared(key, scope);
+        let is_possible = index.region(scope).declares & key.bit() != 0;
+        let all = if is_possible { index.declared(key, scope) } else { &[] };
         let earlier = &all[..all.partition_point(|&id| index.data(id).visible_from <= self.offset)];
         let latest = earlier.iter().rev().take(MAX_CANDIDATES);
         latest.map(move |&id| (id, presence(index, index.data(id).region, Some(self))))

@@ -4,7 +4,7 @@
 //! signature of a routine that has no overloads. Everything else is the compiler's to infer.
 
 use super::declaration::NO_SCOPE;
-use super::file::{Form, Key, MODULE, RegionKind};
+use super::file::{Form, Key, RegionKind};
 use super::lookup::{Found, MAX_CANDIDATES, Presence, Site, presence};
 use super::{
     Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolution, Resolver, Role,
@@ -41,35 +41,15 @@ impl Resolver<'_> {
                 return Resolution::Candidates(all);
             }
         }
-        let (fields, routines) = (self.fields_named(file, key), self.routines(site, key));
-        if let [only] = &routines[..]
-            && occurrence.role.is_call()
-            && self.is_only_one_in_program(only)
-        {
-            let found = Found { declarations: vec![only.clone()], ..Found::default() };
-            if only.is_top_level() && self.is_proven(file, occurrence, &found) {
-                return Resolution::Proven(only.clone());
-            }
+        let (fields, routines) =
+            (self.fields_named(file, key).collect::<Vec<_>>(), self.routines(site, key));
+        if let Some(only) = self.only_fitting(file, occurrence, &routines) {
+            return Resolution::Proven(only);
         }
         Resolution::among(
             if occurrence.role.is_call() { [routines, fields] } else { [fields, routines] }
                 .concat(),
         )
-    }
-
-    /// In generic code, `x.f()` can mean a field or a routine of any module that instantiates it.
-    fn is_only_one_in_program(&self, routine: &Declaration) -> bool {
-        let dot_operators = [".", ".()"].map(Key::new);
-        self.program().iter().all(|file| {
-            let declared = |key| {
-                [MODULE, NO_SCOPE]
-                    .into_iter()
-                    .flat_map(move |scope| file.index.declared(key, scope))
-            };
-            let mut namesakes = declared(routine.key()).map(|&id| file.declaration(id));
-            namesakes.all(|other| other == *routine || other.announces(routine))
-                && dot_operators.into_iter().flat_map(declared).next().is_none()
-        })
     }
 
     /// What `module.name` can mean.
@@ -112,12 +92,17 @@ impl Resolver<'_> {
     }
 
     /// The fields of that name in the whole program, this file's first.
-    pub(super) fn fields_named(&self, file: &IndexedFile, key: Key) -> Vec<Declaration> {
+    pub(super) fn fields_named<'s>(
+        &'s self,
+        file: &'s IndexedFile,
+        key: Key,
+    ) -> impl Iterator<Item = Declaration> + 's {
         let files = [file].into_iter().chain(self.program().iter().filter(|other| !other.is(file)));
-        let named = files
-            .flat_map(|it| it.index.declared(key, NO_SCOPE).iter().map(|&id| it.declaration(id)));
+        let named = files.flat_map(move |it| {
+            it.index.declared(key, NO_SCOPE).iter().map(|&id| it.declaration(id))
+        });
         let fields = named.filter(|it| it.kind() == K::Field && self.is_accessible(file, it));
-        fields.take(MAX_CANDIDATES).collect()
+        fields.take(MAX_CANDIDATES)
     }
 
     /// `x` in `Point(x: 1)` or in `draw(x = 1)`.
@@ -139,7 +124,7 @@ impl Resolver<'_> {
                 Resolution::Proven(only.clone())
             }
             (_, []) if occurrence.role != Role::NamedArgument => {
-                Resolution::among(self.fields_named(file, key))
+                Resolution::among(self.fields_named(file, key).collect())
             }
             _ => Resolution::among(found),
         }

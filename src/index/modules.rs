@@ -67,21 +67,22 @@ impl Resolver<'_> {
     ) -> Option<IndexedFile> {
         let from = importer.source().path();
         // The graph has searched already. Its edge is this import's if no other could share it.
-        let stem = stem_of(&import.path);
-        let is_rival =
-            |other: &&ImportedModule| other.kind != ImportKind::Export && other.path != import.path;
-        let is_unique =
-            !importer.imports().iter().filter(is_rival).any(|it| stem_of(&it.path) == stem);
-        let mut edges = self.graph().imports_of(from).filter(|edge| has_stem(edge.file, stem));
+        let stem = import.unique_stem.clone().map(|stem| &import.path[stem]);
+        let mut edges = self
+            .graph()
+            .imports_of(from)
+            .filter(|edge| stem.is_some_and(|stem| has_stem(edge.file, stem)));
         match (edges.next(), edges.next()) {
-            (Some(edge), None) if is_unique => self.file(edge.file),
+            (Some(edge), None) => self.file(edge.file),
             _ => self.file(&self.root().resolve_import(self.files, from, &import.path)?),
         }
     }
 
     fn file(&self, path: &Path) -> Option<IndexedFile> {
-        let source = self.graph().source(path).cloned().or_else(|| self.files.read(path).ok())?;
-        Some(IndexedFile::new(&source))
+        match self.graph().source(path) {
+            Some(source) => Some(IndexedFile::new(source)),
+            None => Some(IndexedFile::new(&self.files.read(path).ok()?)),
+        }
     }
 
     /// The module that `file` is compiled as part of, and its place there. No place if it is
@@ -178,7 +179,7 @@ impl Resolver<'_> {
             let written = self.file(root);
             let is_written = |path: &Path| {
                 let mut imports = written.iter().flat_map(IndexedFile::imports);
-                !has_stem(path, "system") && imports.any(|it| has_stem(path, stem_of(&it.path)))
+                !has_stem(path, "system") && imports.any(|it| has_stem(path, &it.path[it.stem()]))
             };
             let edges = self.graph().imports_of(root).filter(|edge| !is_written(edge.file));
             edges.filter_map(|edge| self.file(edge.file)).collect()
@@ -301,11 +302,6 @@ impl Provider {
         (self.shows_private || declaration.is_exported())
             && (self.filter.admits(declaration.key()) || comes_with_enum())
     }
-}
-
-fn stem_of(module_path: &str) -> &str {
-    let name = module_path.rsplit('/').next().unwrap_or_default();
-    name.split('.').next().unwrap_or_default()
 }
 
 fn has_stem(path: &Path, stem: &str) -> bool {

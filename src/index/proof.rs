@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use super::declaration::{ANNOTATED, BINDS_ARGUMENT, TAKES_UNTYPED};
+use super::declaration::{ANNOTATED, BINDS_ARGUMENT, NO_SCOPE, TAKES_UNTYPED};
 use super::file::{Key, MODULE, RegionId, RegionKind};
 use super::lookup::{Found, Presence, Site, presence};
 use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolver, Role};
@@ -43,14 +43,41 @@ impl Resolver<'_> {
         if declared_in.is_some_and(|region| is_substituted(file, region, declaration)) {
             return true;
         }
-        let key = file.index.key(occurrence.name);
         !found.is_doubtful
             && !declaration.has(ANNOTATED)
             && file.index.region(MODULE).kind == RegionKind::Scope
             && !self.is_rebound_around(site, occurrence, declared_in)
             && !self.is_rebound_before(site, occurrence, declared_in.map(|_| declaration))
             && (found.is_closed && declared_in.is_some()
-                || self.has_no_hidden_rival(site, key, declaration))
+                || self.has_no_hidden_rival(site, occurrence, declaration))
+    }
+
+    /// The routine that a call must mean because no other in the program takes that many arguments.
+    /// The whole program counts since generic code sees the routines and fields of its users too.
+    pub(super) fn only_fitting(
+        &self,
+        file: &IndexedFile,
+        call: Occurrence,
+        visible: &[Declaration],
+    ) -> Option<Declaration> {
+        let count = argument_count(file, call)?;
+        let mut fitting = visible.iter().filter(|it| it.accepts(count));
+        let only = fitting
+            .next()
+            .filter(|it| it.kind().is_routine() && it.is_top_level() && fitting.next().is_none())?;
+        let rivals = [only.key(), Key::new("."), Key::new(".()")];
+        let has_rival = |file: &IndexedFile| {
+            let ids = rivals
+                .iter()
+                .flat_map(|&key| [MODULE, NO_SCOPE].map(|scope| file.index.declared(key, scope)))
+                .flatten();
+            ids.map(|&id| file.declaration(id)).any(|it| {
+                it != *only && !it.announces(only) && (it.accepts(count) || it.key() != only.key())
+            })
+        };
+        let found = Found { declarations: vec![only.clone()], ..Found::default() };
+        (!self.program().iter().any(has_rival) && self.is_proven(file, call, &found))
+            .then(|| only.clone())
     }
 
     /// Looks at the regions that hold the name but not its declaration.
@@ -75,7 +102,7 @@ impl Resolver<'_> {
                 RegionKind::Foreign | RegionKind::PragmaWords => true,
                 RegionKind::Quote => !is_quoted,
                 RegionKind::Template { is_dirty } => is_dirty,
-                RegionKind::Call { callee, has_block } if callee != Some(site.offset) => {
+                RegionKind::Call { callee, has_block, .. } if callee != Some(site.offset) => {
                     let expansion = self.expansion(file, callee);
                     let is_passed = || {
                         let range = index.region(id).range;
@@ -123,7 +150,7 @@ impl Resolver<'_> {
             index.regions.get(id as usize).filter(|it| it.range.start() <= site.offset)
         {
             let is_over = !index.encloses(id, site.region);
-            if let RegionKind::Call { callee, has_block } = region.kind
+            if let RegionKind::Call { callee, has_block, .. } = region.kind
                 && is_over
                 && is_open(region.scope)
             {
@@ -155,11 +182,23 @@ impl Resolver<'_> {
     }
 
     /// For a declaration that does not hide the others of its name, or is in another file.
-    fn has_no_hidden_rival(&self, site: Site, key: Key, declaration: &Declaration) -> bool {
+    fn has_no_hidden_rival(
+        &self,
+        site: Site,
+        occurrence: Occurrence,
+        declaration: &Declaration,
+    ) -> bool {
+        let (key, count) = (declaration.key(), argument_count(site.file, occurrence));
         let (module, place) = self.home_of(site.file);
         let imports = self.imports_of(&module);
-        let is_same = |other: &Declaration| other == declaration || other.announces(declaration);
-        if place.is_none() || imports.is_incomplete || !module.declared(key).all(|it| is_same(&it))
+        let is_harmless = |other: &Declaration| {
+            other == declaration
+                || other.announces(declaration)
+                || count.is_some_and(|count| !other.accepts(count))
+        };
+        if place.is_none()
+            || imports.is_incomplete
+            || !module.declared(key).all(|it| is_harmless(&it))
         {
             return false;
         }
@@ -215,6 +254,29 @@ impl Expansion {
     fn generates(&self, key: Key) -> bool {
         self.files.iter().any(|file| generates(file, key))
     }
+}
+
+/// How many arguments the call of `callee` has, receiver included. In a template, one argument may
+/// stand for several; in a block, a macro may add some.
+fn argument_count(file: &IndexedFile, callee: Occurrence) -> Option<u8> {
+    let may_change = |kind| {
+        matches!(
+            kind,
+            RegionKind::Template { .. }
+                | RegionKind::Quote
+                | RegionKind::Call { has_block: true, .. }
+        )
+    };
+    if !callee.role.is_call() || Site::of(file, callee).is_in(may_change) {
+        return None;
+    }
+    let regions = &file.index.regions;
+    let next =
+        regions.get(regions.partition_point(|it| it.range.start() < callee.range().end()))?;
+    let RegionKind::Call { callee: Some(start), arguments, .. } = next.kind else { return None };
+    arguments
+        .filter(|_| start == callee.range().start())?
+        .checked_add(callee.role.is_member().into())
 }
 
 fn generates(file: &IndexedFile, key: Key) -> bool {

@@ -125,13 +125,18 @@ impl<'a> Resolver<'a> {
             Role::Define => Resolution::Unknown,
             Role::Member | Role::MemberWrite | Role::MemberCall => self.member(file, occurrence),
             Role::NamedArgument | Role::ConstructorField => self.label(file, occurrence),
-            Role::TupleField => Resolution::among(self.fields_named(file, key)),
+            Role::TupleField => Resolution::among(self.fields_named(file, key).collect()),
             Role::Imported => self.imported(site, key),
             Role::Pragma => Resolution::among(self.pragmas(file, occurrence)),
             Role::Use | Role::Write | Role::Call | Role::Qualifier | Role::Exported => {
                 let mut found = self.bare(site, key, occurrence.role);
                 if self.is_proven(file, occurrence, &found) {
                     return Resolution::Proven(found.declarations.remove(0));
+                }
+                if !found.is_doubtful
+                    && let Some(only) = self.only_fitting(file, occurrence, &found.declarations)
+                {
+                    return Resolution::Proven(only);
                 }
                 if found.declarations.is_empty() {
                     found.declarations = self.declared_later(site, key);
@@ -163,7 +168,7 @@ impl<'a> Resolver<'a> {
                     }
                     Some(owner) if owner.kind() == K::Enum && !role.is_call() => bare(),
                     _ => everywhere(&|| {
-                        let field = || self.fields_named(file, key).into_iter().next();
+                        let field = || self.fields_named(file, key).next();
                         let routine = || self.routines(site, key).into_iter().next();
                         if role.is_call() {
                             routine().or_else(field)

@@ -6,6 +6,7 @@
 use memchr::{memchr2, memchr3, memmem};
 
 use super::token::{DOC_BEFORE, INLINE, SPACE_BEFORE, UNARY, UNCLOSED};
+use super::words::{self, chunk_at, leading_alphanumerics, leading_spaces};
 use super::{Comment, SyntaxError, Token, TokenKind};
 use crate::text::{TextRange, TextSize, is_identifier_byte};
 
@@ -37,6 +38,7 @@ struct Lexer<'a> {
 
 const WORD: u8 = 1;
 const SIGN: u8 = 2;
+const TRIVIA: u8 = 3;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -45,13 +47,17 @@ static CLASSES: [u8; 256] = {
         classes[byte] = if is_identifier_byte(byte as u8) { WORD } else { 0 };
         byte += 1;
     }
-    let mut signs: &[u8] = b"+-*/\\<>!?^.|=%&$@~:";
-    while let [sign, rest @ ..] = signs {
-        classes[*sign as usize] = SIGN;
-        signs = rest;
-    }
+    mark(&mut classes, b"+-*/\\<>!?^.|=%&$@~:", SIGN);
+    mark(&mut classes, b" \t\n\r#", TRIVIA);
     classes
 };
+
+const fn mark(classes: &mut [u8; 256], mut bytes: &[u8], class: u8) {
+    while let [byte, rest @ ..] = bytes {
+        classes[*byte as usize] = class;
+        bytes = rest;
+    }
+}
 
 pub(super) fn lex(text: &[u8]) -> Lexed {
     let at = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
@@ -63,8 +69,9 @@ pub(super) fn lex(text: &[u8]) -> Lexed {
         if start >= text.len() {
             break;
         }
-        let kind = lexer.token();
+        let kind = if text[start].is_ascii_alphabetic() { lexer.word() } else { lexer.token() };
         lexer.push(start, kind);
+        lexer.skip_one_space();
     }
     lexer.indent = 0;
     lexer.push(text.len(), TokenKind::EndOfFile);
@@ -111,27 +118,34 @@ impl Lexer<'_> {
         }
     }
 
+    /// Without a branch: half of all tokens have one space after them, in no pattern.
+    fn skip_one_space(&mut self) {
+        let is_space = self.byte(self.at) == b' ';
+        self.at += usize::from(is_space);
+        self.flags = u8::from(is_space) * SPACE_BEFORE;
+    }
+
     fn skip_trivia(&mut self) {
-        loop {
+        while CLASSES[self.byte(self.at) as usize] == TRIVIA {
             let start = self.at;
             match self.byte(start) {
-                b' ' => self.skip_while(|byte| byte == b' '),
+                b' ' => self.at += leading_spaces(chunk_at(self.text, start)),
                 b'\t' => {
                     self.at += 1;
                     self.error(start, self.at, "tabs are not allowed, use spaces instead");
                 }
                 b'\n' | b'\r' => {
-                    self.at += 1;
-                    self.indent = 0;
+                    let spaces = leading_spaces(chunk_at(self.text, start + 1));
+                    self.at += 1 + spaces;
+                    self.indent = spaces as i16;
                     self.flags &= !SPACE_BEFORE;
                     self.line_has_error = false;
                     continue;
                 }
-                b'#' => {
+                _ => {
                     self.comment();
                     continue;
                 }
-                _ => return,
             }
             if self.indent == INLINE {
                 self.flags |= SPACE_BEFORE;
@@ -192,11 +206,7 @@ impl Lexer<'_> {
         let start = self.at;
         let next = self.byte(start + 1);
         match self.byte(start) {
-            b'r' | b'R' if next == b'"' => {
-                self.at += 1;
-                self.string()
-            }
-            b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word(),
+            b'_' => self.unusual_word(),
             b'0'..=b'9' => self.number(),
             b'"' => self.string(),
             b'\'' => self.character(),
@@ -220,7 +230,7 @@ impl Lexer<'_> {
                 self.take(1, Dot)
             }
             byte if CLASSES[byte as usize] == SIGN || self.sign_length() > 0 => self.operator(),
-            0x80.. => self.word(),
+            0x80.. => self.unusual_word(),
             _ => {
                 self.error(start, start + 1, "invalid character");
                 self.take(1, Invalid)
@@ -268,6 +278,32 @@ impl Lexer<'_> {
     }
 
     fn word(&mut self) -> TokenKind {
+        let chunk = chunk_at(self.text, self.at);
+        let first = leading_alphanumerics(chunk);
+        let second = leading_alphanumerics(chunk_at(self.text, self.at + 8));
+        let length = first + (first / 8) * second;
+        let next = self.byte(self.at + length);
+        if next == b'"' && length == 1 && matches!(chunk as u8, b'r' | b'R') {
+            self.at += 1;
+            return self.string();
+        }
+        // The two longest keywords have nine letters, and start with `c` and `i`.
+        if CLASSES[next as usize] == WORD
+            || next >= 0x80
+            || length == 9 && matches!(chunk as u8, b'c' | b'i')
+        {
+            return self.unusual_word();
+        }
+        self.at += length;
+        std::hint::select_unpredictable(
+            length <= 8,
+            words::kind_of_short(chunk, first),
+            TokenKind::Name,
+        )
+    }
+
+    /// One that is long, or has an underscore or a letter beyond ASCII.
+    fn unusual_word(&mut self) -> TokenKind {
         let start = self.at;
         loop {
             self.skip_while(|byte| CLASSES[byte as usize] == WORD);
@@ -280,7 +316,7 @@ impl Lexer<'_> {
         if let [b'_', _, ..] | [_, .., b'_'] = word {
             self.error(start, self.at, "a name cannot start or end with an underscore");
         }
-        TokenKind::of_word(word)
+        words::kind_of(word)
     }
 
     fn quoted_name(&mut self) -> TokenKind {

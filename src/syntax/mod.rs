@@ -4,9 +4,10 @@
 //! lists each kind's children. [`imports`] and the `*_at` methods of [`Tree`] answer the common
 //! questions.
 //!
-//! What Nim 1.6 to 2.2 accepts parses without an error. The reverse is not promised: the parser
-//! leaves a few rare mistakes to the compiler. After an error it resumes at the next line, so a
-//! half-typed statement hides neither its block nor later declarations.
+//! What Nim 1.6 to 2.2 accepts parses without an error, bar a few layouts that are likelier to be
+//! half-typed code, such as a line break between backticks. Some mistakes are left to the compiler.
+//! After an error, parsing resumes at the next line, so a half-typed statement hides neither its
+//! block nor later declarations.
 //!
 //! Nothing here reads a file or resolves a name: see [`crate::index`].
 
@@ -21,6 +22,7 @@ mod parser;
 mod pragmas;
 mod token;
 mod tree;
+mod words;
 
 pub use context::CallSite;
 pub use docs::doc_text;

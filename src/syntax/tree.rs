@@ -128,35 +128,42 @@ impl Tree {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct Ancestor {
+    index: u32,
+    start: u32,
+    nesting: u32,
+}
+
 /// Reorders the nodes, links each to its parent and cuts off what is nested too deep.
 fn parents_first(finished: &[NodeData], errors: &mut Vec<SyntaxError>) -> Vec<NodeData> {
-    struct Ancestor {
-        first: usize,
-        index: usize,
-        nesting: usize,
+    // A node's depth is how many subtrees have begun by its position, less those that have ended.
+    // Counting them takes no branch, which makes it much faster than keeping a stack.
+    let mut begun = vec![0_u32; finished.len()];
+    for (position, node) in finished.iter().enumerate() {
+        begun[position - node.descendants as usize] += 1;
     }
     let mut nodes = finished.to_vec();
-    let mut ancestors: Vec<Ancestor> = Vec::new();
+    let mut open = vec![Ancestor::default()];
     let mut too_deep = Vec::new();
+    let mut all_begun = finished.len();
     for (position, &(mut node)) in finished.iter().enumerate().rev() {
-        while ancestors.pop_if(|ancestor| ancestor.first > position).is_some() {}
-        let first = position - node.descendants as usize;
-        let index = first + ancestors.len();
-        let mut nesting = usize::from(node.kind.nests());
-        if let Some(parent) = ancestors.last() {
-            node.parent = parent.index as u32;
-            // A `Missing` first child would lie before its parent.
-            node.start = node.start.max(nodes[parent.index].start);
-            node.end = node.end.max(node.start);
-            nesting += parent.nesting;
-        }
+        let depth = all_begun - position - 1;
+        all_begun -= begun[position] as usize;
+        let (parent, index) = (open[depth], position - node.descendants as usize + depth);
+        node.parent = parent.index;
+        // A `Missing` first child would lie before its parent.
+        node.start = node.start.max(parent.start);
+        node.end = node.end.max(node.start);
         nodes[index] = node;
-        if node.descendants > 0 {
-            if nesting == MAX_NESTING + 1 && node.kind.nests() {
-                too_deep.push(position);
-            }
-            ancestors.push(Ancestor { first, index, nesting });
+        let nesting = parent.nesting + u32::from(node.kind.nests());
+        if nesting as usize == MAX_NESTING + 1 && node.kind.nests() && node.descendants > 0 {
+            too_deep.push(position);
         }
+        if depth + 1 == open.len() {
+            open.push(Ancestor::default());
+        }
+        open[depth + 1] = Ancestor { index: index as u32, start: node.start, nesting };
     }
     if too_deep.is_empty() {
         return nodes;

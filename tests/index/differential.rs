@@ -81,7 +81,19 @@ pub fn compare(
             let is_right =
                 |it: &Declaration| symbols.iter().any(|symbol| is_same(&resolver, it, symbol));
             match &resolution {
-                Resolution::Proven(_) if symbols.is_empty() => tally.unanswered += 1,
+                Resolution::Proven(d) if symbols.is_empty() => {
+                    tally.unanswered += 1;
+                    if std::env::var_os("DBG").is_some() {
+                        eprintln!(
+                            "U {:?}:{} {:?} {:?} {}",
+                            file.source(),
+                            file.source().text().line_of(occurrence.range().start()) + 1,
+                            occurrence.role,
+                            d.kind(),
+                            d.name()
+                        );
+                    }
+                } //DBG
                 Resolution::Proven(declaration) if is_right(declaration) => tally.agreed += 1,
                 Resolution::Proven(declaration) => {
                     let at = Point::of(file.source().text(), occurrence.range().start());

@@ -103,6 +103,34 @@ proc f(twice: int) = $0twice($0twice)",
 }
 
 #[test]
+fn the_number_of_arguments_can_settle_a_call() {
+    check(
+        "
+proc paint(a: int) = discard
+proc paint(a, b: int, c = 0) = discard
+proc paint(a, b, c: string, rest: varargs[int]) = discard
+$0paint(1)
+1.$0paint 2
+$0paint(1, 2, 3)
+template forward(all: varargs[untyped]) = $0paint(all)",
+        expect![[r#"
+            paint is main.nim:1 proc paint(a: int)
+            paint is main.nim:2 proc paint(a, b: int, c = 0)
+            paint may be main.nim:3 proc paint(a, b, c: string, rest: varargs[int]) | main.nim:2 proc paint(a, b: int, c = 0) | main.nim:1 proc paint(a: int)
+            paint may be main.nim:3 proc paint(a, b, c: string, rest: varargs[int]) | main.nim:2 proc paint(a, b: int, c = 0) | main.nim:1 proc paint(a: int)
+        "#]],
+    );
+}
+
+#[test]
+fn a_pragma_may_turn_a_variable_into_anything() {
+    check("import std/decls\nvar a = 1\nvar b {.byaddr.} = a\necho $0a, $0b", expect![[r#"
+        a is main.nim:2 var a = 1
+        b may be main.nim:3 var b = a
+    "#]]);
+}
+
+#[test]
 fn when_branches() {
     check(
         "

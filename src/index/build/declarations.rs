@@ -33,6 +33,7 @@ impl Builder {
             visible_from: name_range.end(),
             typed_by: None,
             parameters_hash: 0,
+            arity: (0, u8::MAX),
             flags: 0,
         }
     }
@@ -312,6 +313,7 @@ impl Builder {
         data.visible_from = visible_from;
         data.typed_by = typed_by;
         data.parameters_hash = hasher.finish() as u32;
+        data.arity = arity(node);
         data.flags |= if node.child(N::Block).is_none() { BODILESS } else { 0 };
         data.flags |= if takes_untyped { TAKES_UNTYPED } else { 0 };
     }
@@ -380,4 +382,25 @@ impl Builder {
                 self.add(DeclarationData { range: self.range(call), scope: NO_SCOPE, ..blank });
         }
     }
+}
+
+fn arity(routine: Node) -> (u8, u8) {
+    if foreign_pragmas(routine).next().is_some()
+        || has_pragma(routine, "varargs")
+        || has_pragma(routine, "magic")
+    {
+        return (0, u8::MAX);
+    }
+    let (mut fewest, mut most) = (0_u8, 0_u8);
+    for definition in routine.child(N::Params).into_iter().flat_map(Node::children) {
+        let names = definition.children().filter(|part| part.kind() == N::Binding).count();
+        let names = u8::try_from(names).unwrap_or(u8::MAX);
+        let is_variadic =
+            definition.inside(N::Type).is_some_and(|it| it.text().starts_with("varargs"));
+        most = most.saturating_add(if is_variadic { u8::MAX } else { names });
+        if !is_variadic && definition.child(N::Value).is_none() {
+            fewest = fewest.saturating_add(names);
+        }
+    }
+    (fewest, most)
 }

@@ -78,10 +78,18 @@ impl Builder {
         self.call_target(target);
         let callee = node.callee();
         let name = callee.map_or("", Node::text);
+        let blocks = if has_block { node.children().count() - 1 } else { 0 };
+        let arguments = u8::try_from(node.arguments().count() + blocks)
+            .ok()
+            .filter(|_| target.kind() != N::Index);
         let kind = match name {
             "runnableExamples" => RegionKind::Foreign,
             "quote" | "genAst" | "genAstOpt" if has_block => RegionKind::Quote,
-            _ => RegionKind::Call { callee: callee.map(|it| self.range(it).start()), has_block },
+            _ => RegionKind::Call {
+                callee: callee.map(|it| self.range(it).start()),
+                has_block,
+                arguments,
+            },
         };
         let outer = (self.generating, self.parent);
         if has_block {
@@ -138,7 +146,7 @@ impl Builder {
             return;
         }
         let callee = Some(self.range(operator).start());
-        self.enter(RegionKind::Call { callee, has_block: false }, node.range());
+        self.enter(RegionKind::Call { callee, has_block: false, arguments: None }, node.range());
         if operator.text() == "=>" && node.kind() == N::Infix {
             self.arrow_lambda(node);
         } else {

@@ -11,7 +11,7 @@ use super::file::{
     DeclarationId, FileIndex, Filter, Form, ImportedModule, Key, MODULE, NameData, NameId,
     Occurrence, Region, RegionId, RegionKind, Role,
 };
-use crate::syntax::{Node, NodeKind as N, Selection, Tree};
+use crate::syntax::{ImportKind, Node, NodeKind as N, Selection, Tree};
 use crate::text::{TextRange, TextSize, is_identifier_byte};
 
 #[derive(Default)]
@@ -55,11 +55,14 @@ pub(super) fn index(tree: &Tree) -> FileIndex {
 impl Builder {
     fn finish(self) -> FileIndex {
         let mut index = self.index;
-        let mut by_name: Vec<_> = (0..index.declarations.len() as u32).collect();
-        by_name.sort_unstable_by_key(|&id| {
-            let data = index.data(id);
-            (data.name, data.scope, data.visible_from, id)
-        });
+        let keyed = index
+            .declarations
+            .iter()
+            .zip(0..)
+            .map(|(data, id)| (data.name, data.scope, data.visible_from, id));
+        let mut keyed: Vec<_> = keyed.collect();
+        keyed.sort_unstable();
+        let by_name: Vec<DeclarationId> = keyed.iter().map(|&(.., id)| id).collect();
         let mut start = 0;
         let name_of = |id: &u32| index.declarations[*id as usize].name;
         for group in by_name.chunk_by(|left, right| name_of(left) == name_of(right)) {
@@ -67,7 +70,14 @@ impl Builder {
             index.names[name_of(&group[0]) as usize].declarations = start..end;
             start = end;
         }
+        index.scopes_by_name = by_name.iter().map(|&id| index.data(id).scope).collect();
         index.by_name = by_name;
+        for data in &index.declarations {
+            if let Some(scope) = index.regions.get_mut(data.scope as usize) {
+                scope.declares |= index.names[data.name as usize].key.bit();
+            }
+        }
+        mark_unique_stems(&mut index.imports);
         index.names.shrink_to_fit();
         index.occurrences.shrink_to_fit();
         index.declarations.shrink_to_fit();
@@ -101,7 +111,14 @@ impl Builder {
         let id = self.index.regions.len() as u32;
         let scope = if kind.is_scope() { id } else { self.scope() };
         let range = range + self.base;
-        self.index.regions.push(Region { kind, range, parent: self.region, scope, last: id });
+        self.index.regions.push(Region {
+            kind,
+            range,
+            parent: self.region,
+            scope,
+            last: id,
+            declares: 0,
+        });
         self.region = id;
     }
 
@@ -200,7 +217,7 @@ impl Builder {
             if matches!(statement.kind(), N::Name | N::Dot) {
                 let callee = self.index.occurrences.last().map(|last| last.range().start());
                 let end = TextRange::empty(statement.range().end());
-                self.enter(RegionKind::Call { callee, has_block: false }, end);
+                self.enter(RegionKind::Call { callee, has_block: false, arguments: None }, end);
                 self.leave();
             }
         }
@@ -251,6 +268,7 @@ impl Builder {
                 name: Key::new(import.module_name()),
                 is_renamed: import.alias.is_some(),
                 is_all: import.is_all,
+                unique_stem: None,
                 filter,
                 region: self.region,
                 path: import.path.into(),
@@ -269,6 +287,19 @@ impl Builder {
 
     fn is_top_level(&self) -> bool {
         self.scope() == MODULE
+    }
+}
+
+fn mark_unique_stems(imports: &mut [ImportedModule]) {
+    let mut paths = FxHashMap::default();
+    for import in imports.iter().filter(|import| import.kind != ImportKind::Export) {
+        let path =
+            paths.entry(import.path[import.stem()].to_owned()).or_insert(Some(import.path.clone()));
+        path.take_if(|path| *path != import.path);
+    }
+    for import in imports {
+        let is_unique = matches!(paths.get(&import.path[import.stem()]), Some(Some(_)));
+        import.unique_stem = is_unique.then(|| import.stem());
     }
 }
 

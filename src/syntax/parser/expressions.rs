@@ -236,11 +236,9 @@ impl Parser<'_> {
     /// A dot and the name after it, which may be a keyword.
     pub(super) fn member(&mut self) {
         self.bump();
-        // In the half-typed `x. and y`, or with `let y` on the next line, the keyword is no member.
-        let is_member = self.at(T::Name)
-            || self.is_inline() && !self.token.has(SPACE_BEFORE)
-            || self.next().kind != T::Name;
-        if self.continues() && (self.at(T::Name) || self.token.kind.is_keyword()) && is_member {
+// Below a half-typed `x.`, the `let` of an indented `let y` is no member.
+let is_keyword = self.token.kind.is_keyword() && (self.is_inline() || self.next().kind != T::Name);
+if self.continues() && (self.at(T::Name) || is_keyword) {
             self.leaf(N::Name);
         } else {
             self.missing("a name");
