@@ -59,4 +59,6 @@ pub use test_run::{TestCase, TestEvent, TestReport, TestRequest, run_tests};
 pub use type_definition::type_definition;
 pub use workspace_check::{Findings, Narrowing, check_narrowed, check_paths, in_parallel};
 pub use workspace_status::{WorkspaceStatus, workspace_status};
-pub use workspace_symbols::{MAX_WORKSPACE_SYMBOLS, workspace_symbols};
+pub use workspace_symbols::{
+    MAX_WORKSPACE_SYMBOLS, SymbolSearch, search_workspace_symbols, workspace_symbols,
+};

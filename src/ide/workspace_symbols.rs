@@ -17,6 +17,13 @@ use crate::vfs::{Files, Source};
 /// Nobody reads further, and clients ask again at each key.
 pub const MAX_WORKSPACE_SYMBOLS: usize = 200;
 
+#[derive(Debug, Clone, Copy)]
+pub struct SymbolSearch {
+    /// Otherwise the query must be a part of the name.
+    pub is_fuzzy: bool,
+    pub limit: usize,
+}
+
 /// One file's symbols, in a form that is quick to rule out.
 struct Searchable(Vec<Entry>);
 
@@ -37,12 +44,24 @@ struct Rank {
     length: usize,
 }
 
-/// Best first. Case and underscores do not matter; `Type.field` and `module.name` narrow the
-/// search. Of a library, only exported symbols are found, and none for an empty query.
+/// What an editor's symbol picker shows.
 pub fn workspace_symbols(
     files: &Files,
     workspace: &Workspace,
     query: &str,
+    cancel: &Cancel,
+) -> Result<Vec<Declaration>, Cancelled> {
+    let search = SymbolSearch { is_fuzzy: true, limit: MAX_WORKSPACE_SYMBOLS };
+    search_workspace_symbols(files, workspace, query, search, cancel)
+}
+
+/// Best first. Case and underscores do not matter; `Type.field` and `module.name` narrow the
+/// search. Of a library, only exported symbols are found, and none for an empty query.
+pub fn search_workspace_symbols(
+    files: &Files,
+    workspace: &Workspace,
+    query: &str,
+    search: SymbolSearch,
     cancel: &Cancel,
 ) -> Result<Vec<Declaration>, Cancelled> {
     let query = query.trim().trim_matches('`');
@@ -51,7 +70,8 @@ pub fn workspace_symbols(
         .rsplit_once('.')
         .filter(|(owner, name)| is_word(owner) && (name.is_empty() || is_word(name)));
     let (owner, wanted) = qualified.map_or((None, query), |(owner, name)| (Some(owner), name));
-    let needle = wanted.replace('_', "");
+    let plain = |name: &str| name.replace('_', "").to_lowercase();
+    let needle = plain(wanted);
     let atom =
         Atom::new(&needle, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy, false);
     let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
@@ -67,7 +87,9 @@ pub fn workspace_symbols(
         let possible = searchable.0.iter().filter(|it| it.letters & letters == letters);
         for entry in possible.filter(|entry| entry.is_exported || !is_library) {
             let name = source.as_str()[entry.name].trim_matches(['`', '"']);
-            if let Some(score) = atom.score(Utf32Str::new(name, &mut buffer), &mut matcher) {
+            if let Some(score) = atom.score(Utf32Str::new(name, &mut buffer), &mut matcher)
+                && (search.is_fuzzy || plain(name).contains(&needle))
+            {
                 let rank = Rank {
                     is_inexact: !same_identifier(name, wanted),
                     is_library: *is_library,
@@ -85,7 +107,7 @@ pub fn workspace_symbols(
     });
     let owned =
         found.filter(|declaration| owner.is_none_or(|owner| belongs_to(declaration, owner)));
-    Ok(owned.take(MAX_WORKSPACE_SYMBOLS).collect())
+    Ok(owned.take(search.limit).collect())
 }
 
 /// Each with whether it is someone else's code.

@@ -352,6 +352,13 @@ impl FileIndex {
         self.occurrences.partition_point(|occurrence| occurrence.start < offset)
     }
 
+    pub fn occurrences_in(&self, region: RegionId) -> impl Iterator<Item = &Occurrence> {
+        let range = self.region(region).range;
+        self.occurrences[self.occurrences_before(range.start())..]
+            .iter()
+            .take_while(move |it| it.start < range.end())
+    }
+
     pub fn occurrence_from(&self, offset: TextSize) -> Option<Occurrence> {
         self.occurrences.get(self.occurrences_before(offset)).copied()
     }

@@ -105,11 +105,9 @@ impl Resolver<'_> {
                 RegionKind::Call { callee, has_block, .. } if callee != Some(site.offset) => {
                     let expansion = self.expansion(file, callee);
                     let is_passed = || {
-                        let range = index.region(id).range;
-                        let inside = &index.occurrences[index.occurrences_before(range.start())..];
-                        let mut inside =
-                            inside.iter().take_while(|it| it.range().start() < range.end());
-                        inside.any(|other| other.name == occurrence.name && other.region == id)
+                        index
+                            .occurrences_in(id)
+                            .any(|it| it.name == occurrence.name && it.region == id)
                     };
                     expansion.is_opaque
                         || expansion.files.is_empty() && has_block
@@ -139,10 +137,8 @@ impl Resolver<'_> {
             |scope: RegionId| Some(scope) != settled && index.encloses(scope, site.region);
 
         let mut includes = index.imports.iter().filter(|import| import.kind == ImportKind::Include);
-        if includes.any(|it| {
-            Some(index.region(it.region).scope)
-                .is_some_and(|scope| scope != MODULE && is_open(scope))
-        }) {
+        let is_inner = |scope: RegionId| scope != MODULE && is_open(scope);
+        if includes.any(|include| is_inner(index.region(include.region).scope)) {
             return true;
         }
         let mut id = index.regions.partition_point(|region| region.range.start() < from) as u32;
@@ -156,13 +152,8 @@ impl Resolver<'_> {
             {
                 let expansion = self.expansion(file, callee);
                 let is_passed = || {
-                    let [start, end] = [region.range.start(), region.range.end()]
-                        .map(|it| index.occurrences_before(it));
-                    let is_argument =
-                        |other: &Occurrence| expansion.is_opaque || other.region == id;
-                    index.occurrences[start..end]
-                        .iter()
-                        .any(|it| it.name == occurrence.name && is_argument(it))
+                    let mut same = index.occurrences_in(id).filter(|it| it.name == occurrence.name);
+                    same.any(|it| expansion.is_opaque || it.region == id)
                 };
                 if (expansion.is_opaque || expansion.binds_argument) && is_passed()
                     || key != Key::new("result") && !has_block && self.may_inject(&expansion, key)
@@ -223,10 +214,8 @@ impl Resolver<'_> {
             return Default::default();
         };
         let (site, key) = (Site::of(file, callee), file.index.key(callee.name));
-        // Only a declaration in this file can make the name mean different things in it.
-        let is_declared_here =
-            file.index.name(key).is_some_and(|name| !name.declarations.is_empty());
-        let memo = (file.id(), key, callee.role, is_declared_here.then_some(site.offset));
+        // Calls that see the same nearest declaration in this file see the same others too.
+        let memo = (file.id(), key, callee.role, site.nearest(key).map(|nearest| nearest.id));
         self.expansions.get(memo, || Rc::new(self.expansion_of(site, key, callee.role)))
     }
 

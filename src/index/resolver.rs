@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::file::{FileId, Key};
+use super::file::{DeclarationId, FileId, Key};
 use super::lookup::{Found, MAX_CANDIDATES, Site};
 use super::members::receiver;
 use super::modules::{Imports, Module};
@@ -31,7 +31,7 @@ pub struct Resolver<'a> {
     pub(super) modules: Memo<FileId, Rc<Module>>,
     pub(super) imports: Memo<FileId, Rc<Imports>>,
     pub(super) exports: Memo<FileId, Rc<Imports>>,
-    pub(super) expansions: Memo<(FileId, Key, Role, Option<TextSize>), Rc<Expansion>>,
+    pub(super) expansions: Memo<(FileId, Key, Role, Option<DeclarationId>), Rc<Expansion>>,
     pub(super) generated: Memo<Key, bool>,
     guesses: Memo<(FileId, Key, Role), Option<Declaration>>,
     /// How deep, and how far in all, types have been followed.

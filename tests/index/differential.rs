@@ -48,10 +48,12 @@ pub fn compare(
     draws.sort();
     draws.truncate(samples);
 
-    let (compilers, cancel) = (Compilers::new(|| {}), Cancel::default());
+    let cancel = Cancel::default();
     let mut tally = Tally { uses: uses.len(), ..Tally::default() };
     for in_file in uses.chunk_by(|left, right| left.1 == right.1) {
         let file = &indexed[in_file[0].1];
+        // Each file gets a new nimsuggest, since a used one stops answering in places.
+        let compilers = Compilers::new(|| {});
         let resolver = Resolver::new(files, workspace, file.source());
         let compiler = Compiler::new(
             &compilers,
@@ -81,19 +83,7 @@ pub fn compare(
             let is_right =
                 |it: &Declaration| symbols.iter().any(|symbol| is_same(&resolver, it, symbol));
             match &resolution {
-                Resolution::Proven(d) if symbols.is_empty() => {
-                    tally.unanswered += 1;
-                    if std::env::var_os("DBG").is_some() {
-                        eprintln!(
-                            "U {:?}:{} {:?} {:?} {}",
-                            file.source(),
-                            file.source().text().line_of(occurrence.range().start()) + 1,
-                            occurrence.role,
-                            d.kind(),
-                            d.name()
-                        );
-                    }
-                } //DBG
+                Resolution::Proven(_) if symbols.is_empty() => tally.unanswered += 1,
                 Resolution::Proven(declaration) if is_right(declaration) => tally.agreed += 1,
                 Resolution::Proven(declaration) => {
                     let at = Point::of(file.source().text(), occurrence.range().start());
@@ -112,8 +102,8 @@ pub fn compare(
                 }
             }
         }
+        compilers.shut_down();
     }
-    compilers.shut_down();
     tally
 }
 

@@ -97,6 +97,26 @@ proc zoneEndsMainLoop() = discard",
 }
 
 #[test]
+fn a_search_can_ask_for_substrings_and_set_its_limit() {
+    let fixture = Fixture::new(
+        "proc re_send_mail() = discard\nproc sendAnyMail() = discard\nproc sendMail() = discard",
+    );
+    let find = |limit| {
+        let search = ide::SymbolSearch { is_fuzzy: false, limit };
+        let found = ide::search_workspace_symbols(
+            &fixture.files,
+            &fixture.workspace,
+            "sendMail",
+            search,
+            &Cancel::default(),
+        );
+        found.unwrap().iter().map(|it| it.name().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(find(9), ["sendMail", "re_send_mail"]);
+    assert_eq!(find(1), ["sendMail"]);
+}
+
+#[test]
 fn workspace_symbols_reach_into_the_libraries_of_entry_points() {
     let fixture = Fixture::new(
         "#- app.nimble\nbin = @[\"app\"]\n#- app.nim\nimport std/strutils\nproc toLowerAsciiToo = discard",

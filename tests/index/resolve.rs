@@ -124,10 +124,13 @@ template forward(all: varargs[untyped]) = $0paint(all)",
 
 #[test]
 fn a_pragma_may_turn_a_variable_into_anything() {
-    check("import std/decls\nvar a = 1\nvar b {.byaddr.} = a\necho $0a, $0b", expect![[r#"
+    check(
+        "import std/decls\nvar a = 1\nvar b {.byaddr.} = a\necho $0a, $0b",
+        expect![[r#"
         a is main.nim:2 var a = 1
         b may be main.nim:3 var b = a
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

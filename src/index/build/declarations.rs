@@ -370,7 +370,7 @@ impl Builder {
     pub(super) fn test_block(&mut self, call: Node, callee: &str) {
         let kind = match callee {
             "suite" | "procSuite" => K::Suite,
-            "test" | "asyncTest" => K::Test,
+            "test" | "asyncTest" | "dualTest" | "runtimeTest" | "staticTest" => K::Test,
             _ => return,
         };
         let title = call.arguments().next();

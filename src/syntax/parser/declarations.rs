@@ -87,7 +87,9 @@ impl<'a> Parser<'a> {
         if self.at_inline(T::Dot) {
             self.member();
         }
-        if self.at(T::Operator) && (self.is_inline() || self.is_deeper() && self.token_text() == "*") {
+        if self.at(T::Operator)
+            && (self.is_inline() || self.is_deeper() && self.token_text() == "*")
+        {
             self.leaf(N::Operator);
         }
     }

@@ -236,9 +236,10 @@ impl Parser<'_> {
     /// A dot and the name after it, which may be a keyword.
     pub(super) fn member(&mut self) {
         self.bump();
-// Below a half-typed `x.`, the `let` of an indented `let y` is no member.
-let is_keyword = self.token.kind.is_keyword() && (self.is_inline() || self.next().kind != T::Name);
-if self.continues() && (self.at(T::Name) || is_keyword) {
+        // Below a half-typed `x.`, the `let` of an indented `let y` is no member.
+        let is_keyword =
+            self.token.kind.is_keyword() && (self.is_inline() || self.next().kind != T::Name);
+        if self.continues() && (self.at(T::Name) || is_keyword) {
             self.leaf(N::Name);
         } else {
             self.missing("a name");
