@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Snapshot;
+use super::{Snapshot, embedded_files};
 use crate::process::Priority;
 use crate::project::{Graph, Root, RootId};
 use crate::suggest::{Message, Place, Severity, Urgency};
@@ -37,7 +37,10 @@ pub struct Verdict {
 
 /// The last verdict on each root, with and without `trust`.
 #[derive(Default)]
-pub struct CheckCache(Mutex<FxHashMap<(RootId, bool), Arc<Verdict>>>);
+pub struct CheckCache(Mutex<FxHashMap<(RootId, bool), Cached>>);
+
+/// With the revision of the files that the root embeds.
+type Cached = (Revision, Arc<Verdict>);
 
 /// Microseconds, and needs no toolchain.
 pub fn syntax_errors(source: &Arc<Source>) -> Vec<Diagnostic> {
@@ -73,15 +76,18 @@ pub fn check(
     let graph = workspace.graph(files, root);
     let revision = Verdict::revision(root, &graph);
     let key = (root.id(), snapshot.settings().trust);
-    if let Some(known) = services.checks.0.lock().get(&key).filter(|it| it.revision == revision) {
+    let embedded = embedded_files::revision(snapshot, &graph);
+    if let Some((known_embedded, known)) = services.checks.0.lock().get(&key)
+        && (known.revision, Some(*known_embedded)) == (revision, embedded)
+    {
         return Ok(known.clone());
     }
     files.read(&root.file)?;
     let report = tools::check(files, snapshot.settings(), root, &graph, priority, cancel)?;
     let diagnostics = diagnostics(snapshot, root, report.messages);
     let verdict = Arc::new(Verdict { graph, revision, diagnostics, breakdown: report.breakdown });
-    if verdict.breakdown.is_none() {
-        services.checks.0.lock().insert(key, verdict.clone());
+    if let Some(embedded) = embedded.filter(|_| verdict.breakdown.is_none()) {
+        services.checks.0.lock().insert(key, (embedded, verdict.clone()));
     }
     Ok(verdict)
 }
@@ -107,7 +113,7 @@ impl Verdict {
 }
 
 impl CheckCache {
-    /// For changes that no revision covers, such as a file read by `staticRead`.
+    /// For changes that no revision covers, such as a module that a macro imports.
     pub fn clear(&self) {
         self.0.lock().clear();
     }

@@ -7,6 +7,7 @@ mod changes;
 mod completion;
 mod definition;
 mod diagnostics;
+mod embedded_files;
 mod exception_hints;
 mod expansion;
 mod folding;
