@@ -133,6 +133,8 @@ impl<'a> Names<'a> {
         let source = self.snapshot.files.read(&symbol.place.path).ok()?;
         let (file, offset) = (IndexedFile::new(&source), symbol.place.point.offset(source.text()));
         let declaration = match symbol.kind.as_str() {
+            // An undeclared name, which the compiler reports as declared on the spot.
+            "Unknown" => return None,
             "Module" if symbol.place.point.column == 0 => Some(file.module()),
             "Result" => {
                 let mut later =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::meaning::{Meaning, Names};
 use super::{Answer, Navigation, Snapshot, Target, rendering};
-use crate::index::{Declaration, IndexedFile};
+use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::suggest::Urgency;
 use crate::syntax::{self, NodeKind, TokenKind};
 use crate::text::{TextRange, TextSize, same_identifier};
@@ -53,7 +53,12 @@ fn inferred_types(
     name: TextRange,
     meaning: &Meaning,
 ) -> anyhow::Result<Vec<Declaration>> {
-    let Some(printed) = names.type_of(name, meaning)? else { return Ok(Vec::new()) };
+    // The compiler says nothing inside a type section, but a field's type is written there.
+    let written = || Some(meaning.declaration.as_ref()?.detail().split_once(':')?.1.to_owned());
+    let is_field =
+        meaning.declaration.as_ref().is_some_and(|it| it.kind() == DeclarationKind::Field);
+    let printed = names.type_of(name, meaning)?.or_else(|| written().filter(|_| is_field));
+    let Some(printed) = printed else { return Ok(Vec::new()) };
     let declared = meaning.declaration.as_ref().map(Declaration::kind);
     let is_routine =
         declared.or(meaning.symbol.as_ref().map(rendering::kind)).is_some_and(|it| it.is_routine());
