@@ -45,7 +45,10 @@ fn attach(
     // In one write: the VS Code plug-in expects a chunk that holds nothing else.
     io::stdout().write_all(format!("port={}\n", listener.port()).as_bytes())?;
     if server.serve {
-        listener.serve(|connection| log::info!("a session ended: {:?}", session(connection)));
+        listener.serve(|connection| {
+            let outcome = session(connection);
+            log::info!("a session ended: {outcome:?}");
+        });
         return Ok(Outcome::Success);
     }
     Ok(session(listener.accept_one(FIRST_CLIENT_TIMEOUT)?))

@@ -61,7 +61,10 @@ impl<'a> Call<'a> {
         let alike = layout.sources.iter().filter(is_alike).take(MAX_SUGGESTED_FILES);
         let alike: Vec<_> = alike.map(|it| it.display().to_string()).collect();
         if alike.is_empty() {
-            format!("Give a file's path, absolute or relative to {}.", self.root().display())
+            format!(
+                "Give a file's path, absolute or relative to the workspace, {}",
+                self.root().display()
+            )
         } else {
             format!("Did you mean {}?", alike.join(" or "))
         }
@@ -80,4 +83,9 @@ pub fn compiler_failure(error: anyhow::Error) -> Failure {
         Some(death) if death.kind != FailureKind::Crashed => failure.retryable(),
         _ => failure,
     }
+}
+
+/// The `partial` of a result that the compiler could not confirm.
+pub fn unconfirmed(gap: Option<anyhow::Error>) -> Option<String> {
+    gap.map(|gap| format!("From syntax alone, so items may be missing or wrong: {gap:#}"))
 }

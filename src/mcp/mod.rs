@@ -9,8 +9,10 @@
 
 mod call;
 mod page;
+mod resources;
 mod session;
 mod shapes;
+mod symbol;
 mod tools;
 
 use std::path::PathBuf;
@@ -54,6 +56,7 @@ impl Server {
             .linger(LINGER)
             .on_first_use(Session::warm_up);
         tools::all().into_iter().try_for_each(|tool| kit.add_tool(tool))?;
+        resources::all().into_iter().try_for_each(|resource| kit.add_resource(resource))?;
         Ok(Server { kit, root, flags })
     }
 

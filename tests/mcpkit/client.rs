@@ -9,8 +9,6 @@ use nimlangserver::mcpkit::Server;
 use nimlangserver::rpc::{Connection, Framing};
 use serde_json::{Value, json};
 
-use crate::weather;
-
 pub const MODERN: &str = "2026-07-28";
 pub const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 /// Only a failing test waits this long.
@@ -24,10 +22,6 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn of_weather() -> Client {
-        Client::of(weather::server().unwrap(), Default::default())
-    }
-
     pub fn of<S: Send + Sync + 'static>(server: Server<S>, state: S) -> Client {
         Client::served_by(move |connection| server.serve(connection, state))
     }

@@ -9,3 +9,9 @@ mod registration;
 #[path = "../../examples/weather.rs"]
 #[expect(dead_code, reason = "the tests attach their own transports in place of its `main`")]
 mod weather;
+
+impl client::Client {
+    fn of_weather() -> Self {
+        Self::of(weather::server().unwrap(), Default::default())
+    }
+}

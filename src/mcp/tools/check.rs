@@ -56,7 +56,7 @@ pub fn run(call: &Call, paths: &[PathBuf], page: &Page) -> Result<Checked, Failu
             if error.is::<MissingToolchain>() {
                 return compiler_failure(error);
             }
-            Failure::new(format!("{error:#}. nimWorkspace shows what the server has found."))
+            Failure::new(format!("{error:#} (nimWorkspace shows what the server has found)"))
         })?;
     let count = |severity| diagnostics.iter().filter(|it| it.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));

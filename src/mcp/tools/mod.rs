@@ -3,6 +3,12 @@
 mod check;
 mod check_file;
 mod check_project;
+mod definition;
+mod find_references;
+mod find_symbols;
+mod find_type_definition;
+mod list_symbols;
+pub mod module_api;
 pub mod workspace;
 
 use schemars::JsonSchema;
@@ -16,7 +22,17 @@ use crate::mcpkit::{self, Failure};
 type Tool = mcpkit::Tool<Session>;
 
 pub fn all() -> Vec<Tool> {
-    vec![check_file::tool(), check_project::tool(), workspace::tool()]
+    vec![
+        check_file::tool(),
+        check_project::tool(),
+        definition::tool(),
+        find_references::tool(),
+        find_symbols::tool(),
+        find_type_definition::tool(),
+        list_symbols::tool(),
+        module_api::tool(),
+        workspace::tool(),
+    ]
 }
 
 /// A tool that only reads the workspace and its libraries.

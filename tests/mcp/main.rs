@@ -1,0 +1,14 @@
+//! Drives `nimlangserver --mcp`, and through it the real Nim toolchain, as a coding agent would.
+
+mod agent;
+#[path = "../mcpkit/client.rs"]
+#[expect(dead_code, reason = "these tests need a part of it")]
+mod client;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod checks;
+mod failures;
+mod lookups;
+mod modules;
+mod server;
