@@ -1,0 +1,4 @@
+import shapes
+
+let tile = square(3)
+echo tile.area
