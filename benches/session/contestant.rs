@@ -5,18 +5,26 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use nimlangserver::rpc::{Message, RequestId};
 use nimlangserver::text::{Text, TextSize};
+use serde_json::Value;
 
 use crate::lsp::LanguageServer;
+use crate::mcp::ToolServer;
+use crate::nim_check::NimCheck;
 use crate::nimsuggest::PlainNimsuggest;
 use crate::project::Target;
 
 /// A running server with the edited file open. Dropping it ends its processes.
 pub trait Contestant {
     fn pid(&self) -> u32;
-    /// Replaces the buffer's text, without saving it.
+    /// Replaces the file's text: an editor's buffer without saving it, an agent's on disk.
     fn edit(&mut self, text: &Arc<Text>);
     fn ask(&mut self, question: &Question, deadline: Instant) -> Result<Answer, NoAnswer>;
+    /// False spares the pauses before a question that it is sure to refuse.
+    fn offers(&self, _question: &Question) -> bool {
+        true
+    }
     /// Lets time pass, as an editor does: still answering the server's own requests.
     fn pause(&mut self, length: Duration);
 }
@@ -24,13 +32,16 @@ pub trait Contestant {
 /// A contestant that is yet to be started.
 pub enum Entrant {
     Server { name: String, program: PathBuf },
+    Agent { name: String, program: PathBuf },
     Nimsuggest,
+    NimCheck,
 }
 
 impl Entrant {
     pub fn name(&self) -> &str {
         match self {
-            Entrant::Server { name, .. } => name,
+            Entrant::Server { name, .. } | Entrant::Agent { name, .. } => name,
+            Entrant::NimCheck => "nim check",
             Entrant::Nimsuggest => "nimsuggest",
         }
     }
@@ -40,6 +51,10 @@ impl Entrant {
             Entrant::Server { program, .. } => {
                 Box::new(LanguageServer::start(program, target, deadline)?)
             }
+            Entrant::Agent { program, .. } => {
+                Box::new(ToolServer::start(program, target, deadline)?)
+            }
+            Entrant::NimCheck => Box::new(NimCheck::new(target)),
             Entrant::Nimsuggest => Box::new(PlainNimsuggest::start(target, deadline)?),
         })
     }
@@ -50,12 +65,14 @@ impl Entrant {
 pub enum Question {
     Outline,
     Definition(TextSize),
+    TypeDefinition(TextSize),
     Hover(TextSize),
     References(TextSize),
     WorkspaceSymbols(String),
     Completion(TextSize),
     /// The errors on screen, once one of them mentions this name.
     ErrorAbout(String),
+    ProjectErrors,
 }
 
 pub struct Answer {
@@ -90,6 +107,16 @@ pub enum NoAnswer {
     Unsupported,
     TimedOut,
     Failed(String),
+}
+
+/// When `message` arrived and its result, if it is the reply to `id`.
+pub fn reply_to(id: &RequestId, message: Message) -> Option<Result<(Instant, Value), NoAnswer>> {
+    let Message::Response(response) = message else { return None };
+    let at = Instant::now();
+    (response.id.as_ref() == Some(id)).then(|| {
+        let result = response.result.and_then(|result| result.parse());
+        Ok((at, result.map_err(|error| NoAnswer::Failed(error.message))?))
+    })
 }
 
 impl fmt::Display for NoAnswer {

@@ -16,6 +16,7 @@ use crate::words;
 /// How many unexpected references in one answer are put to the oracle.
 const EXTRAS_CHECKED: usize = 8;
 
+#[derive(Clone)]
 pub enum Expected {
     /// Some of these places, and no other.
     Definition(BTreeSet<Place>),
@@ -39,6 +40,7 @@ pub enum Expected {
 
 /// nimsuggest overlooks some references, such as named arguments and those in files that the root
 /// does not import. So a place that it does not list is wrong only if it means something else.
+#[derive(Clone)]
 pub struct References {
     pub name: String,
     pub definitions: BTreeSet<Place>,

@@ -11,7 +11,7 @@ use nimlangserver::rpc::{Connection, Framing, Message, Request, RequestId};
 use nimlangserver::text::{Encoding, Text, TextSize};
 use serde_json::{Value, json};
 
-use crate::contestant::{Answer, Contestant, Item, NoAnswer, Place, Question};
+use crate::contestant::{Answer, Contestant, Item, NoAnswer, Place, Question, reply_to};
 use crate::project::Target;
 use crate::usage::ProcessTree;
 use crate::words;
@@ -72,12 +72,8 @@ impl LanguageServer {
             let message = self.receive(deadline).inspect_err(|_| {
                 self.connection.sender.notify("$/cancelRequest", &json!({"id": id}));
             })?;
-            if let Message::Response(response) = message
-                && response.id.as_ref() == Some(&id)
-            {
-                let at = Instant::now();
-                let result = response.result.and_then(|result| result.parse());
-                return Ok((at, result.map_err(|error| NoAnswer::Failed(error.message))?));
+            if let Some(outcome) = reply_to(&id, message) {
+                return outcome;
             }
         }
     }
@@ -160,6 +156,9 @@ impl Contestant for LanguageServer {
     fn ask(&mut self, question: &Question, deadline: Instant) -> Result<Answer, NoAnswer> {
         let (capability, method, params) = match *question {
             Question::ErrorAbout(ref name) => return self.await_error(name, deadline),
+            Question::TypeDefinition(_) | Question::ProjectErrors => {
+                return Err(NoAnswer::Unsupported);
+            }
             Question::Outline => (
                 "documentSymbolProvider",
                 "textDocument/documentSymbol",

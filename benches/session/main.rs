@@ -3,10 +3,14 @@
 //! The session is drawn from the project with a seed before any server starts, so every server
 //! gets the same questions, edits and pauses. No question is asked twice. The right answers come
 //! from a fresh nimsuggest or follow from the edit; nothing here uses our parser or our index.
+//!
+//! With `--mcp` the session is a coding agent's, and plain `nim check` gets a column too.
 
 mod contestant;
 mod judge;
 mod lsp;
+mod mcp;
+mod nim_check;
 mod nimsuggest;
 mod oracle;
 mod project;
@@ -28,12 +32,21 @@ use crate::project::Project;
 use crate::replay::Limits;
 use crate::script::Script;
 
+const SAMPLE_PROJECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/projects/shop");
+
 /// Compares this nimlangserver with other language servers, or with plain nimsuggest.
 #[derive(Parser)]
 #[command(name = "session")]
 struct Arguments {
     /// Other servers: programs that speak LSP over standard input and output
     servers: Vec<PathBuf>,
+    /// Replay a coding agent's session instead, against servers that take `--mcp`. The default
+    /// project is then testdata/projects/shop
+    #[arg(long, conflicts_with_all = ["in_place", "nimsuggest"])]
+    mcp: bool,
+    /// How many edits of an agent are checked in the whole project
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "mcp")]
+    project_checks: usize,
     /// The project to edit [default: the toolchain's docutils library]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
@@ -83,12 +96,18 @@ fn main() -> anyhow::Result<()> {
     let entrants = entrants(&arguments)?;
     let project = match &arguments.project {
         Some(dir) => Project::open(dir, arguments.in_place)?,
+        None if arguments.mcp => Project::open(SAMPLE_PROJECT.as_ref(), false)?,
         None => Project::from_toolchain()?,
     };
 
     eprintln!("drawing the session and its right answers");
     let mut oracle = Oracle::start(&project, arguments.root.as_deref(), arguments.file.as_deref())?;
-    let script = Script::draw(&mut oracle, arguments.seed, arguments.samples, arguments.starts)?;
+    let Arguments { seed, samples, starts, project_checks, .. } = arguments;
+    let script = if arguments.mcp {
+        Script::draw_for_agent(&mut oracle, seed, samples, project_checks)
+    } else {
+        Script::draw(&mut oracle, seed, samples, starts)?
+    };
     let target = oracle.target.clone();
     let bare_starts = nimsuggest::time_starts(&target, arguments.starts)?;
     let limits = Limits::new(match arguments.timeout {
@@ -113,14 +132,23 @@ fn main() -> anyhow::Result<()> {
 /// Ours comes first: the ratios are to it.
 fn entrants(arguments: &Arguments) -> anyhow::Result<Vec<Entrant>> {
     let program = env!("CARGO_BIN_EXE_nimlangserver").into();
-    let mut entrants = vec![Entrant::Server { name: "ours".into(), program }];
+    let entrant = |name, program| {
+        if arguments.mcp {
+            Entrant::Agent { name, program }
+        } else {
+            Entrant::Server { name, program }
+        }
+    };
+    let mut entrants = vec![entrant("ours".into(), program)];
     for server in &arguments.servers {
         let program =
             which::which(server).with_context(|| format!("cannot run {}", server.display()))?;
         let name = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        entrants.push(Entrant::Server { name, program: std::path::absolute(program)? });
+        entrants.push(entrant(name, std::path::absolute(program)?));
     }
-    if arguments.nimsuggest || arguments.servers.is_empty() {
+    if arguments.mcp {
+        entrants.push(Entrant::NimCheck);
+    } else if arguments.nimsuggest || arguments.servers.is_empty() {
         entrants.push(Entrant::Nimsuggest);
     }
     Ok(entrants)

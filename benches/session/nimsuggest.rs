@@ -150,9 +150,11 @@ impl PlainNimsuggest {
             Question::WorkspaceSymbols(ref query) => return Ok(format!("globalSymbols {query:?}")),
             Question::Outline => ("outline", 0.into()),
             Question::Definition(at) | Question::Hover(at) => ("def", at),
+            Question::TypeDefinition(at) => ("type", at),
             Question::References(at) => ("use", at),
             Question::Completion(at) => ("sug", at),
             Question::ErrorAbout(_) => ("chkFile", 0.into()),
+            Question::ProjectErrors => ("chk", 0.into()),
         };
         let at = self.buffer.line_col(offset, Encoding::Utf8);
         Ok(format!("{verb} {}", location(&self.target.file, dirty.as_deref(), at)))

@@ -102,6 +102,12 @@ impl Oracle {
         self.definitions(&self.target.file.clone(), at)
     }
 
+    /// Where the type of the name at `offset` is defined.
+    pub fn types_at(&mut self, offset: TextSize) -> Vec<Row> {
+        let at = self.target.text.line_col(offset, Encoding::Utf8);
+        self.rows("type", &self.target.file.clone(), at)
+    }
+
     /// The uses that spell the name, and those that a macro or template generated.
     pub fn uses_at(&mut self, offset: TextSize) -> (Vec<Row>, Vec<Row>) {
         let at = self.target.text.line_col(offset, Encoding::Utf8);

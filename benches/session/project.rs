@@ -26,6 +26,28 @@ pub struct Target {
     pub text: Arc<Text>,
 }
 
+/// The edited file of a copied project. It gets its text back when this is dropped.
+pub struct SavedFile {
+    pub path: PathBuf,
+    pub original: Arc<Text>,
+}
+
+impl SavedFile {
+    pub fn new(target: &Target) -> SavedFile {
+        SavedFile { path: target.file.clone(), original: target.text.clone() }
+    }
+
+    pub fn save(&self, text: &Text) {
+        fs::write(&self.path, text.as_str()).expect("the copy of the project can be written");
+    }
+}
+
+impl Drop for SavedFile {
+    fn drop(&mut self) {
+        self.save(&self.original);
+    }
+}
+
 impl Project {
     /// Works on a copy unless `in_place`: some servers run nimble, which writes into a project.
     pub fn open(dir: &Path, in_place: bool) -> anyhow::Result<Project> {

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use crate::contestant::{Answer, Contestant, Entrant, Item, NoAnswer};
+use crate::contestant::{Answer, Contestant, Entrant, Item, NoAnswer, Question};
+use crate::nimsuggest::PATIENCE;
 use crate::project::Target;
 use crate::script::{Sample, Script, Step};
 use crate::usage::Usage;
@@ -105,6 +106,10 @@ impl<'a> Run<'a> {
                     self.miss([sample], &NoAnswer::TimedOut);
                     continue;
                 }
+                if !contestant.offers(&sample.question) {
+                    self.miss([sample], &NoAnswer::Unsupported);
+                    continue;
+                }
                 if index == 0 {
                     let_rest(contestant, limits);
                 }
@@ -146,7 +151,9 @@ fn play(
     if let Some(text) = &sample.edit {
         contestant.edit(text);
     }
-    (asked, contestant.ask(&sample.question, asked + limits.answer))
+    let is_slow = matches!(sample.question, Question::ProjectErrors);
+    let limit = if is_slow { PATIENCE } else { limits.answer };
+    (asked, contestant.ask(&sample.question, asked + limit))
 }
 
 /// Waits until the contestant and its children have finished their background work.

@@ -27,15 +27,17 @@ pub fn print(target: &Target, seed: u64, bare_starts: &[Duration], columns: &[Co
     println!("times are of right answers; in brackets, as a multiple of the first column");
 
     let table = Table(columns);
+    let mut steps = Step::TITLES.to_vec();
+    steps.retain(|(step, _)| columns.iter().any(|column| marks(column, *step).next().is_some()));
     for (heading, rank) in [("median, ms", 50), ("95th percentile, ms", 95)] {
         table.heading(heading);
-        for (step, title) in Step::TITLES {
+        for &(step, title) in &steps {
             table.figures(title, |column| percentile(right_times(column, step), rank));
         }
     }
 
     table.heading("right answers");
-    for (step, title) in Step::TITLES {
+    for &(step, title) in &steps {
         table.row(title, |column| share_right(&marks(column, step).collect::<Vec<_>>()));
     }
     table

@@ -103,12 +103,16 @@ impl<'a> Draw<'a> {
     }
 
     /// Every occurrence is as likely as any other, so the mix of kinds is the file's own.
-    fn names(&self) -> Vec<Word<'a>> {
+    pub(super) fn names(&self) -> Vec<Word<'a>> {
         self.words.iter().copied().filter(|word| !word.is_keyword()).collect()
     }
 
     /// The definitions of `word`, if it is a use of a wanted symbol that no step has taken yet.
-    fn take_symbol(&mut self, word: Word<'_>, wanted: impl Fn(&Row) -> bool) -> Option<Vec<Row>> {
+    pub(super) fn take_symbol(
+        &mut self,
+        word: Word<'_>,
+        wanted: impl Fn(&Row) -> bool,
+    ) -> Option<Vec<Row>> {
         let rows = self.oracle.definitions_at(word.cursor());
         let here =
             Place { path: self.oracle.target.file.clone(), line: self.text.line_of(word.start) };

@@ -1,5 +1,6 @@
 //! The session: every edit, pause and question in order, each with its right answer.
 
+mod agent;
 mod lookups;
 mod typing;
 
@@ -39,7 +40,9 @@ pub enum Step {
     FirstOutline,
     FirstDefinition,
     FirstInferredType,
+    Outline,
     Definition,
+    TypeDefinition,
     Hover,
     References,
     WorkspaceSymbols,
@@ -47,14 +50,20 @@ pub enum Step {
     CompletionAfterDot,
     CompletionNextLetter,
     EditToError,
+    CheckFile,
+    RecheckFile,
+    CheckProject,
+    RecheckProject,
 }
 
 impl Step {
-    pub const TITLES: [(Step, &str); 11] = [
+    pub const TITLES: [(Step, &str); 17] = [
         (Step::FirstOutline, "start to outline"),
         (Step::FirstDefinition, "start to first definition"),
         (Step::FirstInferredType, "start to first inferred type"),
+        (Step::Outline, "outline"),
         (Step::Definition, "definition"),
+        (Step::TypeDefinition, "type definition"),
         (Step::Hover, "hover"),
         (Step::References, "references"),
         (Step::WorkspaceSymbols, "workspace symbols"),
@@ -62,6 +71,10 @@ impl Step {
         (Step::CompletionAfterDot, "completion after a dot"),
         (Step::CompletionNextLetter, "completion, next letter"),
         (Step::EditToError, "edit to first error"),
+        (Step::CheckFile, "check file after an edit"),
+        (Step::RecheckFile, "check file, unchanged"),
+        (Step::CheckProject, "check project after an edit"),
+        (Step::RecheckProject, "check project, unchanged"),
     ];
 }
 
@@ -74,8 +87,7 @@ impl Script {
         starts: usize,
     ) -> anyhow::Result<Script> {
         let text = oracle.target.text.clone();
-        let words = words::in_code(text.as_str());
-        let mut draw = Draw { oracle, text: &text, words, random: Random(seed), taken: Vec::new() };
+        let mut draw = Draw::new(oracle, &text, seed);
 
         let mut inferred_types = draw.inferred_types(starts).into_iter();
         let starts = (0..starts).map(|_| {
@@ -154,7 +166,12 @@ impl Random {
     }
 }
 
-impl Draw<'_> {
+impl<'a> Draw<'a> {
+    fn new(oracle: &'a mut Oracle, text: &'a Text, seed: u64) -> Draw<'a> {
+        let words = words::in_code(text.as_str());
+        Draw { oracle, text, words, random: Random(seed), taken: Vec::new() }
+    }
+
     /// Up to `count` results of `attempt`, on candidates in random order. Each attempt costs the
     /// oracle time, so a file that yields little is not searched to its end.
     fn pick<C, T>(
