@@ -118,6 +118,19 @@ fn types() {
 }
 
 #[test]
+fn rare_layouts_that_nim_accepts() {
+    for text in [
+        "when a:\n  f():\nelse:\n  b",
+        "proc f\n  *(a: int)",
+        "a. addr b",
+        "from\n  a\nimport\n  b",
+        "template t{\n  a\n  b\n}(a, b: int) = a",
+    ] {
+        assert_eq!(invariants::check(text).errors(), [], "{text}");
+    }
+}
+
+#[test]
 fn half_typed_lines_end_where_the_next_statement_starts() {
     check(
         "f(a, \nx.\nif x.:\n  a\nlet b =\nimport std/\nproc p = g(x.)\necho \"a\nlast",

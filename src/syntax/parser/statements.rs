@@ -321,7 +321,8 @@ impl<'a> Parser<'a> {
             self.do_block();
         } else if self.at_inline(T::Colon) {
             self.bump();
-            if !self.is_aligned() || self.branch_kind().is_none() {
+            // Branches need no block before them. Nim 1.6 allows that for an outer statement's too.
+            if self.continues() || self.branch_kind().is_none() {
                 self.body();
             }
         } else {
