@@ -19,7 +19,7 @@ use crate::config::Verbosity;
 use crate::ide::{self, Diagnostic, Snapshot, Verdict};
 use crate::index;
 use crate::process::{Cancel, Cancelled, Priority};
-use crate::project::{Layout, MissingToolchain, Root, RootId, RootKind};
+use crate::project::{Layout, MissingToolchain, Root, RootId};
 use crate::vfs::{Revision, Source};
 
 /// The pauses in typing after which nimsuggest, and then `nim check`, look at the text.
@@ -27,6 +27,9 @@ const PROVISIONAL_DELAY: Duration = Duration::from_millis(150);
 const CHECK_DELAY: Duration = Duration::from_millis(600);
 /// Lets a burst of changes on disk finish.
 const DISK_DELAY: Duration = Duration::from_millis(100);
+
+/// Entry points that are checked although no open file is part of them.
+const MAX_UNASKED_CHECKS: usize = 4;
 
 pub enum Input {
     Changed(State, Trigger, u64),
@@ -261,11 +264,17 @@ impl Background {
         let snapshot = snapshot.clone();
         let survey = move || {
             let Snapshot { files, workspace, .. } = &snapshot;
-            let mut roots = workspace.entry_points(files);
-            for document in files.overlays().documents() {
-                roots.extend(
-                    workspace.roots_reaching(files, document.source().path()).into_iter().skip(1),
-                );
+            let mut roots = workspace.outermost_entry_points(files);
+            roots.truncate(MAX_UNASKED_CHECKS);
+            let entry_points = workspace.entry_points(files);
+            for path in files.overlays().documents().iter().map(|document| document.source().path())
+            {
+                roots.extend(workspace.roots_reaching(files, path).into_iter().skip(1));
+                let package = workspace.package_of(files, path);
+                let is_sibling = |root: &&Arc<Root>| {
+                    root.package == package && workspace.reaches_file(files, root, path)
+                };
+                roots.extend(entry_points.iter().filter(is_sibling).cloned());
             }
             Ok(Survey { layout: workspace.layout(files), roots })
         };
@@ -283,8 +292,12 @@ impl Background {
             let (indexed, is_stopped) = (snapshot.clone(), self.stops_indexing.clone());
             let index = move || Ok(index::warm_up(&indexed.files, &indexed.workspace, &is_stopped));
             self.workers.spawn(index, |files| log::debug!("indexed {files:?} files"));
-            let entry_points = survey.roots.iter().filter(|root| root.kind == RootKind::EntryPoint);
-            entry_points.for_each(|root| self.warm(&snapshot, root.clone()));
+            let Snapshot { files, workspace, services, .. } = snapshot.clone();
+            let warm = move || {
+                services.compilers.warm_entry_points(&files, &workspace);
+                Ok(())
+            };
+            self.workers.spawn(warm, drop);
         }
         let open = snapshot.files.overlays().documents().iter();
         let beside_open = open.filter_map(|document| document.source().path().parent());

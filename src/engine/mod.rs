@@ -149,6 +149,10 @@ impl Engine {
         statuses
     }
 
+    pub fn compiling(&self) -> Vec<PathBuf> {
+        self.state.services.compilers.compiling()
+    }
+
     /// The open documents that `root` owns, as the editor spelt them.
     pub fn files_of(&self, root: &RootId) -> Vec<PathBuf> {
         let owners = self.state.owners.lock();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Answer, Snapshot};
 use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolution, Resolver, Role};
-use crate::suggest::{Symbol, Urgency};
+use crate::suggest::{Symbol, Urgency, is_in_generic_code};
 use crate::syntax;
 use crate::text::{TextRange, TextSize, same_identifier};
 use crate::vfs::{FileRange, Source};
@@ -54,10 +54,22 @@ impl<'a> Names<'a> {
                 self.label(name, candidates())?
             }
             _ => {
-                // The compiler says nothing of code that it does not compile.
-                let asked = self
-                    .compiled(name)
-                    .map(|found| if found.is_empty() { candidates() } else { found });
+                let is_unheard_of = reference.resolution == Resolution::Unknown;
+                let asked =
+                    if is_unheard_of && is_in_generic_code(&self.file.source().tree(), offset) {
+                        let compiler = self.snapshot.compiler(self.file.source(), self.urgency);
+                        let is_worth_it = self.urgency == Urgency::Interactive;
+                        let symbols = if is_worth_it {
+                            compiler.recorded_definitions(name)
+                        } else {
+                            Ok(Vec::new())
+                        };
+                        symbols.map(|symbols| self.meanings_of(symbols))
+                    } else {
+                        // The compiler says nothing of code that it does not compile.
+                        self.compiled(name)
+                            .map(|found| if found.is_empty() { candidates() } else { found })
+                    };
                 Answer::or_guess(asked, candidates)?
             }
         };

@@ -83,11 +83,7 @@ fn search<'a>(
     let gap = gap.or(outcome.gap);
 
     // What the compiler has not confirmed may be code that it does not compile.
-    let is_accepted = |it: &Candidate| match it.occurrence.role {
-        _ if gap.is_some() => it.is_likely,
-        Role::Member | Role::MemberWrite | Role::TupleField => false,
-        _ => it.is_unrivalled,
-    };
+    let is_accepted = |it: &Candidate| if gap.is_some() { it.is_likely } else { it.is_unrivalled };
     let accepted = search.found.iter().chain(search.open.iter().filter(|it| is_accepted(it)));
     let mut references: Vec<_> = accepted.map(Candidate::reference).collect();
     references.sort_by(|left, right| left.location.cmp(&right.location));
@@ -135,6 +131,11 @@ impl Search<'_> {
             let is_foreign =
                 source.path() != here.path() && workspace.is_dependency(files, source.path());
             candidates.retain(|(it, _)| !is_foreign || it.occurrence.role == Role::Declaration);
+            if root.configuration != own_root.configuration && self.meaning.declaration.is_some() {
+                // Compiling the tests can take a minute: not for a name that has one meaning in sight.
+                candidates.retain(|(it, _)| it.is_likely);
+                candidates.iter_mut().for_each(|(it, is_settled)| *is_settled |= it.is_unrivalled);
+            }
             if candidates.iter().any(|(it, is_proven)| !is_proven && !it.is_label()) {
                 groups.entry(root.configuration).or_insert((root, Vec::new())).1.push(source);
             }
@@ -159,6 +160,7 @@ impl Search<'_> {
             self.meaning.declaration.as_ref().filter(|_| is_parameter).and_then(|it| it.parent());
         let visible = visible.map(|routine| routine.range()).or(self.local_range());
         let is_home = file.source().path() == self.meaning.location.source.path();
+        let has_tuples = file.occurrences_of(&self.name()).any(|it| it.role == Role::TupleField);
         let is_possible = |it: &Occurrence| match it.role {
             Role::Define => false,
             Role::NamedArgument => is_parameter,
@@ -174,7 +176,9 @@ impl Search<'_> {
                 let is_likely =
                     candidates.iter().any(|it| self.declared_at.contains(&it.location()));
                 let is_proven = matches!(resolution, Resolution::Proven(_));
-                let is_unrivalled = is_likely && candidates.len() == 1;
+                let is_unrivalled = is_likely
+                    && candidates.len() == 1
+                    && !(has_tuples && occurrence.role.is_member());
                 let candidate =
                     Candidate { file: file.clone(), occurrence, is_likely, is_unrivalled };
                 (is_likely || !is_proven).then_some((candidate, is_proven))
@@ -233,13 +237,15 @@ impl Search<'_> {
 
     fn settle_under(&mut self, root: Arc<Root>, sources: &[Arc<Source>]) -> anyhow::Result<()> {
         let Search { names, meaning, origin, .. } = &*self;
+        let snapshot = names.snapshot;
         // Only a declaration is sure to be compiled under every root that uses it.
         let anchor = match meaning.declaration {
             Some(_) => meaning.location.clone(),
             None => FileRange { source: names.file.source().clone(), range: *origin },
         };
-        let compiler =
-            |source| names.snapshot.compiler(source, Urgency::Interactive).under(root.clone());
+        let compiler = |source: &Arc<Source>| {
+            snapshot.compiler(source, Urgency::Interactive).under(root.clone())
+        };
         let mut places = compiler(&anchor.source).uses(anchor.range, sources)?;
         let is_compiled =
             |it: &&Candidate| sources.iter().any(|source| source.path() == it.file.source().path());
@@ -261,6 +267,18 @@ impl Search<'_> {
             let is_used =
                 |it: &mut Candidate| it.file.source().path() == source.path() && it.is_at(&offsets);
             self.found.extend(self.open.extract_if(.., is_used));
+            // The compiler has either taken the rest for something else, or not compiled it.
+            let doubtful = self
+                .open
+                .iter_mut()
+                .filter(|it| it.is_unrivalled && it.file.source().path() == source.path());
+            for candidate in doubtful {
+                let symbols =
+                    compiler(source).recorded_definitions(candidate.occurrence.range())?;
+                let meanings = self.names.meanings_of(symbols);
+                candidate.is_unrivalled =
+                    meanings.iter().all(|it| self.declared_at.contains(&it.location));
+            }
         }
         Ok(())
     }

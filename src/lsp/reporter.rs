@@ -16,7 +16,6 @@ use super::outbox::Outbox;
 use super::uris::Uris;
 use crate::config::{CHECKED_IN_FILE, Verbosity};
 use crate::engine::{Engine, Event};
-use crate::suggest::State;
 
 pub struct Reporter {
     outbox: Outbox,
@@ -142,17 +141,15 @@ impl Reporter {
         if !self.client.shows_progress() {
             return;
         }
-        let mut starting = engine.statuses();
-        starting.retain(|status| matches!(status.state, State::Starting { .. }));
+        let starting = engine.compiling();
         let send = |token: &str, value| {
             self.outbox.sender.notify("$/progress", &json!({ "token": token, "value": value }));
         };
-        let has_ended =
-            |root: &PathBuf, _: &mut String| starting.iter().all(|it| it.root.file != *root);
+        let has_ended = |root: &PathBuf, _: &mut String| !starting.contains(root);
         for (_, token) in self.progress.extract_if(has_ended) {
             send(&token, json!({ "kind": "end" }));
         }
-        for root in starting.iter().map(|status| &status.root.file) {
+        for root in &starting {
             self.progress.entry(root.clone()).or_insert_with(|| {
                 self.tokens += 1;
                 let token = format!("compile-{}", self.tokens);

@@ -140,6 +140,13 @@ impl Workspace {
         layout.entry_targets.iter().map(|target| self.root(Reader::new(files), target)).collect()
     }
 
+    /// Without those of packages inside other packages, which are mostly examples and fixtures.
+    pub fn outermost_entry_points(&self, files: &Files) -> Vec<Arc<Root>> {
+        let mut roots = self.entry_points(files);
+        roots.retain(|root| self.packages_around(Reader::new(files), &root.file).nth(1).is_none());
+        roots
+    }
+
     /// Entry points, tests, and outside packages the modules that no other imports.
     pub fn roots(&self, files: &Files) -> Vec<Arc<Root>> {
         self.roots_within(files, MAX_SOURCE_FILES)

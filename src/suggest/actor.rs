@@ -24,7 +24,7 @@ use crate::vfs::Revision;
 
 /// How long after its last query a child's memory is looked at.
 const QUIET: Duration = Duration::from_secs(2);
-const USES_IDLE_TIMEOUT: Duration = Duration::from_secs(20);
+const USES_IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// Entry points are the dearest to start again.
 const ENTRY_POINT_IDLE_FACTOR: u32 = 10;
 const MIN_GROWTH_TO_REPLACE: u64 = 200 << 20;
@@ -74,8 +74,10 @@ pub struct Job {
     pub query: Option<(Revision, Query)>,
     pub urgency: Urgency,
     pub cancel: Cancel,
-    pub reply: Sender<anyhow::Result<Arc<Reply>>>,
+    pub reply: Sender<Outcome>,
 }
+
+pub type Outcome = anyhow::Result<Arc<Reply>>;
 
 struct Worker {
     role: Role,
@@ -154,7 +156,7 @@ impl Worker {
         self.stop_child();
     }
 
-    fn serve(&mut self, job: &Job) -> anyhow::Result<Arc<Reply>> {
+    fn serve(&mut self, job: &Job) -> Outcome {
         let Some((key, query)) = &job.query else {
             if self.running.is_none()
                 && let Some(slot) = Pool::global().spare(self.tenant(&job.setup))
@@ -208,7 +210,9 @@ impl Worker {
         running.slot.mark_used();
         // Longer than compiling everything: the query has hung, and others may be waiting.
         let hung = (running.session.start_up * 3).max(Duration::from_secs(10));
-        let patience = self.patience(&job.setup, Some((job.cancel.clone(), hung)));
+        // The other roles may be loading more of the workspace, which the next query needs too.
+        let unwanted = (self.role == Role::Resident).then(|| (job.cancel.clone(), hung));
+        let patience = self.patience(&job.setup, unwanted);
         let reply = running.session.ask(&job.setup.files, query, &patience);
         if running.session.pipe().is_broken() || matches!(reply, Ok(None)) {
             drop(running);

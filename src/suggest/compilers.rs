@@ -1,19 +1,22 @@
 //! One session's actors, by root.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crossbeam::channel::bounded;
+use crossbeam::channel::{Receiver, bounded};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::actor::{Actor, Job, Status, Urgency};
+use super::actor::{Actor, Job, Outcome, State, Status, Urgency};
 use super::session::{Role, Setup};
 use crate::config::Settings;
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Root, RootId, Workspace};
 use crate::vfs::{Files, Revision};
+
+/// Each costs hundreds of megabytes that nobody has asked for yet.
+const MAX_EAGER: usize = 2;
 
 pub struct Compilers {
     owner: usize,
@@ -44,13 +47,29 @@ impl Compilers {
         workspace: &Workspace,
         root: Arc<Root>,
     ) -> anyhow::Result<()> {
-        let settings = workspace.settings().clone();
-        let actor = self.actor(Role::Resident, &root, &settings)?;
-        let graphs = vec![workspace.graph(files, &root)];
-        let setup = Arc::new(Setup { files: files.clone(), settings, root, graphs });
-        let (urgency, cancel) = (Urgency::Background, Cancel::default());
-        actor.submit(Job { setup, query: None, urgency, cancel, reply: bounded(1).0 });
-        Ok(())
+        self.start(files, workspace, root).map(drop)
+    }
+
+    /// Starts the first few entry points, one at a time and after the roots of open files, so that
+    /// none slows down a compiler that someone is waiting for. Blocks until they are up.
+    pub fn warm_entry_points(&self, files: &Files, workspace: &Workspace) {
+        let open = files.overlays().documents().last();
+        let open = open.map(|document| workspace.root_of(files, document.source().path()));
+        let entry_points = workspace.outermost_entry_points(files).into_iter().take(MAX_EAGER);
+        for root in open.into_iter().chain(entry_points) {
+            // A failure is in the root's status, and the first question brings it up again.
+            drop(self.start(files, workspace, root).map(|started| started.recv()));
+        }
+    }
+
+    /// The root files that someone may be waiting to have compiled.
+    pub fn compiling(&self) -> Vec<PathBuf> {
+        let actors = self.actors.lock();
+        let starting = actors.iter().flatten().filter(|((_, role), (_, actor))| {
+            *role != Role::Exceptions
+                && matches!(actor.shared.status.lock().state, State::Starting { .. })
+        });
+        starting.map(|((root, _), _)| root.file.clone()).collect()
     }
 
     /// Of the resident compilers, by root file.
@@ -76,6 +95,22 @@ impl Compilers {
     pub fn shut_down(&self) {
         let actors = self.actors.lock().take();
         actors.iter().flatten().for_each(|(_, (_, actor))| actor.shared.stop.cancel());
+    }
+
+    fn start(
+        &self,
+        files: &Files,
+        workspace: &Workspace,
+        root: Arc<Root>,
+    ) -> anyhow::Result<Receiver<Outcome>> {
+        let settings = workspace.settings().clone();
+        let actor = self.actor(Role::Resident, &root, &settings)?;
+        let graphs = vec![workspace.graph(files, &root)];
+        let setup = Arc::new(Setup { files: files.clone(), settings, root, graphs });
+        let (urgency, cancel) = (Urgency::Background, Cancel::default());
+        let (reply, started) = bounded(1);
+        actor.submit(Job { setup, query: None, urgency, cancel, reply });
+        Ok(started)
     }
 
     pub(super) fn actor(

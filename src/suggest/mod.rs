@@ -9,6 +9,7 @@
 mod actor;
 mod answers;
 mod compilers;
+mod hazards;
 mod invocation;
 mod ledger;
 mod message;
@@ -21,6 +22,7 @@ mod wire;
 
 pub use actor::{State, Status, Urgency};
 pub use compilers::Compilers;
+pub use hazards::is_in_generic_code;
 pub use invocation::Invocation;
 pub use message::{Message, Place, Point, Severity};
 pub use pipe::{Failure, FailureKind};

@@ -35,7 +35,10 @@ impl Modules {
                     && let Some(source) = graph.source(path)
                 {
                     indices.insert(path.as_os_str(), 0);
-                    stack.push((source, graph.imports_of(path), Vec::new()));
+                    // The compiler never reloads `system`, and only a graph's root has an edge to it.
+                    let edges =
+                        graph.imports_of(path).filter(|edge| !edge.file.ends_with("system.nim"));
+                    stack.push((source, edges, Vec::new()));
                 }
                 let Some((_, edges, needs)) = stack.last_mut() else { break };
                 next = edges.next().map(|edge| edge.file);

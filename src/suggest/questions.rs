@@ -9,6 +9,7 @@ use crossbeam::channel::{at, bounded, never, select};
 
 use super::actor::{Job, State, Urgency};
 use super::compilers::Compilers;
+use super::hazards::{is_in_generic_code, is_unsafe_to_complete};
 use super::message::{Message, Place, Point, Severity};
 use super::modules::Modules;
 use super::pipe::{Failure, FailureKind};
@@ -17,7 +18,7 @@ use super::session::{Query, Role, Setup};
 use super::wire::{Expansion, NOWHERE, Reply, Symbol};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Graph, Root, Version, Workspace};
-use crate::syntax::{self, NodeKind};
+use crate::syntax;
 use crate::text::{Text, TextRange, TextSize, same_identifier};
 use crate::vfs::{Files, Revision, Source};
 
@@ -112,31 +113,32 @@ impl<'a> Compiler<'a> {
         matches!(self.state(), Some(State::Running { .. }))
     }
 
-    /// What the name at `name` refers to. Several where generic code leaves the choice open.
+    /// What the name at `name` refers to. Nothing in a template or generic routine, where a name
+    /// gets its meaning only from each use.
     pub fn definitions(&self, name: TextRange) -> anyhow::Result<Vec<Symbol>> {
         let tree = self.source.tree();
-        let is_generic = tree.enclosing(name.start()).any(|node| {
-            node.kind() == NodeKind::Routine && node.child(NodeKind::GenericParams).is_some()
-        });
-        let is_template = tree.is_in_template(name.start());
-        // `def` gives up compiling at the name, which in these leaves a state that crashes.
-        let is_fragile = is_template || tree.is_in_type_section(name.start());
-        let verb = if is_fragile || is_generic { "dus" } else { "def" };
-        let whole = Question::new(verb, self.point_in(name));
-        let ask = |question| anyhow::Ok(self.declared(&*self.ask(question)?, name));
-        // A name in a generic or a template may get its meaning only where that is used.
-        if !is_generic && !is_template {
-            let symbols = ask(Question { focus: Some(name.start()), ..whole.clone() })?;
-            if !symbols.is_empty() {
-                return Ok(symbols);
-            }
+        if is_in_generic_code(&tree, name.start()) {
+            return Ok(Vec::new());
         }
-        ask(whole)
+        // `def` gives up compiling at the name, which in a type section can crash the next command.
+        let verb = if tree.is_in_type_section(name.start()) { "dus" } else { "def" };
+        let question =
+            Question { focus: Some(name.start()), ..Question::new(verb, self.point_in(name)) };
+        Ok(self.declared(&*self.ask(question)?, name))
+    }
+
+    /// The same from the record of a whole compilation, which is safe anywhere but may have to be
+    /// made first.
+    pub fn recorded_definitions(&self, name: TextRange) -> anyhow::Result<Vec<Symbol>> {
+        Ok(self.declared(&*self.ask_record("def", name, &[])?, name))
     }
 
     /// The uses in this file of the name at `name`. They may include places where an earlier
     /// version of the text used it, and miss uses through other instances of a generic.
     pub fn uses_in_file(&self, name: TextRange) -> anyhow::Result<Vec<Point>> {
+        if is_in_generic_code(&self.source.tree(), name.start()) {
+            return Ok(Vec::new());
+        }
         let reply = self.ask(Question::new("dus", self.point_in(name)))?;
         let is_here =
             |row: &&Symbol| row.place.path == self.source.path() && self.is_spelt(row, name);
@@ -149,22 +151,7 @@ impl<'a> Compiler<'a> {
     /// Every use of the name at `name` in `others`, which must share this root's configuration,
     /// and in everything that the root reaches.
     pub fn uses(&self, name: TextRange, others: &[Arc<Source>]) -> anyhow::Result<Vec<Place>> {
-        let Setup { files, settings, root, .. } = &*self.setup;
-        let mut graphs = vec![self.graph.clone()];
-        let mut starts = vec![(self.graph.clone(), self.module().to_owned())];
-        for path in others.iter().map(|source| source.path()) {
-            if !graphs.iter().any(|graph| graph.contains(path)) {
-                graphs.push(self.workspace.graph(files, &self.workspace.root_of(files, path)));
-            }
-            let module =
-                |graph: &Arc<Graph>| Some((graph.clone(), graph.module_of(path)?.to_owned()));
-            starts.extend(graphs.iter().find_map(module));
-        }
-        starts.push((self.graph.clone(), root.file.clone()));
-        let setup =
-            Setup { files: files.clone(), settings: settings.clone(), root: root.clone(), graphs };
-        let question = Question { role: Role::Uses, ..Question::new("use", self.point_in(name)) };
-        let reply = self.submit(question, Arc::new(setup), starts)?;
+        let reply = self.ask_record("use", name, others)?;
         let named = reply.symbols.iter().filter(|row| self.is_spelt(row, name));
         Ok(named.map(|row| row.place.clone()).collect())
     }
@@ -271,14 +258,8 @@ impl<'a> Compiler<'a> {
         cursor: TextSize,
         patience: Duration,
     ) -> anyhow::Result<Arc<Reply>> {
-        let tree = self.source.tree();
-        let line = self.source.text().line_range(self.source.text().line_of(cursor));
-        let is_import_line = tree
-            .tokens_in(line)
-            .iter()
-            .any(|token| matches!(token.kind, syntax::TokenKind::Import | syntax::TokenKind::From));
         ensure!(
-            !is_import_line && tree.import_at(cursor).is_none() && !tree.is_in_type_section(cursor),
+            !is_unsafe_to_complete(&self.source, cursor),
             "nimsuggest crashes when it completes in an import or a type section"
         );
         self.ask(Question {
@@ -303,6 +284,30 @@ impl<'a> Compiler<'a> {
             self.setup.clone(),
             vec![(self.graph.clone(), self.module().to_owned())],
         )
+    }
+
+    fn ask_record(
+        &self,
+        verb: &'static str,
+        name: TextRange,
+        others: &[Arc<Source>],
+    ) -> anyhow::Result<Arc<Reply>> {
+        let Setup { files, settings, root, .. } = &*self.setup;
+        let mut graphs = vec![self.graph.clone()];
+        let mut starts = vec![(self.graph.clone(), self.module().to_owned())];
+        for path in others.iter().map(|source| source.path()) {
+            if !graphs.iter().any(|graph| graph.contains(path)) {
+                graphs.push(self.workspace.graph(files, &self.workspace.root_of(files, path)));
+            }
+            let module =
+                |graph: &Arc<Graph>| Some((graph.clone(), graph.module_of(path)?.to_owned()));
+            starts.extend(graphs.iter().find_map(module));
+        }
+        starts.push((self.graph.clone(), root.file.clone()));
+        let setup =
+            Setup { files: files.clone(), settings: settings.clone(), root: root.clone(), graphs };
+        let question = Question { role: Role::Uses, ..Question::new(verb, self.point_in(name)) };
+        self.submit(question, Arc::new(setup), starts)
     }
 
     fn submit(
@@ -378,7 +383,11 @@ impl<'a> Compiler<'a> {
     fn declared(&self, reply: &Reply, name: TextRange) -> Vec<Symbol> {
         let at = Point::of(self.source.text(), name.start());
         let mut symbols: Vec<Symbol> = Vec::new();
-        for row in reply.symbols.iter().filter(|row| !row.is_use && self.is_spelt(row, name)) {
+        for row in reply
+            .symbols
+            .iter()
+            .filter(|row| !row.is_use && row.kind != "Unknown" && self.is_spelt(row, name))
+        {
             // After a forward declaration, every later use is reported as if it declared the name.
             let is_echo = row.place.point == at && row.place.path == self.source.path();
             if (!is_echo || symbols.is_empty()) && symbols.iter().all(|it| it.place != row.place) {

@@ -262,3 +262,34 @@ suite "lamps":
     assert_eq!(editor.places("references", MAIN, "proc $0dim(lamp").len(), 6);
     editor.assert_never_had_errors(MAIN);
 }
+
+#[test]
+fn the_cursor_stays_out_of_generic_code_which_still_gets_answers() {
+    let project = Project::new(
+        r#"
+import std/macros
+macro declare(): untyped = newLetStmt(ident("made" & "Up"), newLit(1))
+declare()
+proc pick[T](x: T): int =
+  let doubled = madeUp * 2
+  doubled
+echo pick('a')
+"#,
+    );
+    let mut setup = Setup::new(&project);
+    let log = project.beside("log");
+    setup
+        .command
+        .env("RUST_LOG", "nimlangserver::suggest=debug")
+        .stderr(std::fs::File::create(&log).unwrap());
+    let mut editor = setup.start();
+    editor.open(MAIN);
+    assert_eq!(editor.hover(MAIN, "let $0doubled"), "let doubled: int");
+    let commands = std::fs::read_to_string(log).unwrap();
+    assert!(
+        commands.contains(": outline ")
+            && !commands.contains(": def ")
+            && !commands.contains(": dus ")
+    );
+    assert_eq!(editor.hover(MAIN, "$0madeUp"), "let madeUp: int");
+}
