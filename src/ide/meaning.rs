@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Answer, Snapshot};
 use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolution, Resolver, Role};
-use crate::suggest::{Symbol, Urgency, is_in_generic_code};
+use crate::suggest::{Symbol, Urgency};
 use crate::syntax;
 use crate::text::{TextRange, TextSize, same_identifier};
 use crate::vfs::{FileRange, Source};
@@ -54,22 +54,13 @@ impl<'a> Names<'a> {
                 self.label(name, candidates())?
             }
             _ => {
-                let is_unheard_of = reference.resolution == Resolution::Unknown;
-                let asked =
-                    if is_unheard_of && is_in_generic_code(&self.file.source().tree(), offset) {
-                        let compiler = self.snapshot.compiler(self.file.source(), self.urgency);
-                        let is_worth_it = self.urgency == Urgency::Interactive;
-                        let symbols = if is_worth_it {
-                            compiler.recorded_definitions(name)
-                        } else {
-                            Ok(Vec::new())
-                        };
-                        symbols.map(|symbols| self.meanings_of(symbols))
-                    } else {
-                        // The compiler says nothing of code that it does not compile.
-                        self.compiled(name)
-                            .map(|found| if found.is_empty() { candidates() } else { found })
-                    };
+                // A template's expansions show what it means, but may take a second compiler.
+                let needs_record = reference.resolution.declarations().len() != 1
+                    && self.urgency == Urgency::Interactive
+                    && self.file.source().tree().is_in_template(offset);
+                let asked = if needs_record { self.recorded(name) } else { self.compiled(name) };
+                // The compiler says nothing of code that it does not compile.
+                let asked = asked.map(|found| if found.is_empty() { candidates() } else { found });
                 Answer::or_guess(asked, candidates)?
             }
         };
@@ -80,6 +71,11 @@ impl<'a> Names<'a> {
     pub fn compiled(&self, name: TextRange) -> anyhow::Result<Vec<Meaning>> {
         let symbols = self.snapshot.compiler(self.file.source(), self.urgency).definitions(name)?;
         Ok(self.meanings_of(symbols))
+    }
+
+    fn recorded(&self, name: TextRange) -> anyhow::Result<Vec<Meaning>> {
+        let compiler = self.snapshot.compiler(self.file.source(), self.urgency);
+        Ok(self.meanings_of(compiler.recorded_definitions(name)?))
     }
 
     pub fn meanings_of(&self, symbols: impl IntoIterator<Item = Symbol>) -> Vec<Meaning> {

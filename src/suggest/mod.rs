@@ -22,7 +22,6 @@ mod wire;
 
 pub use actor::{State, Status, Urgency};
 pub use compilers::Compilers;
-pub use hazards::is_in_generic_code;
 pub use invocation::Invocation;
 pub use message::{Message, Place, Point, Severity};
 pub use pipe::{Failure, FailureKind};

@@ -267,11 +267,10 @@ suite "lamps":
 fn the_cursor_stays_out_of_generic_code_which_still_gets_answers() {
     let project = Project::new(
         r#"
-import std/macros
-macro declare(): untyped = newLetStmt(ident("made" & "Up"), newLit(1))
-declare()
+proc twice(x: int): int = 2 * x
+proc twice(x, y: int): int = 2 * x * y
 proc pick[T](x: T): int =
-  let doubled = madeUp * 2
+  let doubled = twice(1)
   doubled
 echo pick('a')
 "#,
@@ -285,11 +284,11 @@ echo pick('a')
     let mut editor = setup.start();
     editor.open(MAIN);
     assert_eq!(editor.hover(MAIN, "let $0doubled"), "let doubled: int");
+    assert!(editor.definition(MAIN, "$0twice(1)").contains("main.nim:1 twice"));
     let commands = std::fs::read_to_string(log).unwrap();
     assert!(
         commands.contains(": outline ")
             && !commands.contains(": def ")
             && !commands.contains(": dus ")
     );
-    assert_eq!(editor.hover(MAIN, "$0madeUp"), "let madeUp: int");
 }
