@@ -12,6 +12,8 @@ mod private_dir;
 
 pub use cancel::{Cancel, Cancelled};
 pub use child::{Child, Entry, Output, Priority, Transcript, run};
-pub use platform::{Waker, is_same_user, on_termination, symlink_file, was_killed, when_gone};
+pub use platform::{
+    Waker, confine, is_same_user, on_termination, symlink_file, was_killed, when_gone,
+};
 pub use pool::{Pool, Slot, Tenant};
 pub use private_dir::{private_subdirectory, remove_private_directory};

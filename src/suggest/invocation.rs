@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::Context;
 
 use super::Place;
+use crate::config::Settings;
 use crate::process;
 use crate::project::{Graph, Root, RootKind, path_argument};
 use crate::vfs::{Files, Shadows, Source};
@@ -63,6 +64,32 @@ impl Invocation {
         command.args(leading).args(&self.options).arg(&self.staged_root);
         command.current_dir(&self.root.working_directory);
         command
+    }
+
+    /// The same for work that nobody has asked for, which must not run the project's commands:
+    /// unless the user trusts it, the compiler writes only here and starts no other program.
+    pub fn confined(
+        &self,
+        program: &Path,
+        leading: &[&str],
+        settings: &Settings,
+    ) -> anyhow::Result<Command> {
+        let mut command = self.command(program, leading);
+        if settings.trust {
+            return Ok(command);
+        }
+        let mut writable = vec![self.shadows.directory().to_owned()];
+        if let Some(home) = std::env::home_dir().filter(|_| settings.log_nimsuggest) {
+            let log = home.join("nimsuggest.log");
+            writable.extend(fs::File::options().append(true).create(true).open(&log).map(|_| log));
+        }
+        // A launcher has to start the compiler, and is far smaller than it.
+        let is_compiler = self.root.toolchain.as_ref().is_ok_and(|toolchain| !toolchain.is_wrapper)
+            && program.file_stem().is_some_and(|name| name == "nim" || name == "nimsuggest")
+            && fs::metadata(program).is_ok_and(|file| file.len() > 2 << 20);
+        command.env("TMPDIR", self.shadows.directory());
+        process::confine(&mut command, &writable, is_compiler.then_some(program))?;
+        Ok(command)
     }
 
     /// What the compiler calls `path`.
@@ -121,4 +148,13 @@ impl Invocation {
         self.unsaved.push(source.path().to_owned());
         Ok(())
     }
+}
+
+/// Advice to add to a complaint of a confined compiler, if the confinement may be its cause.
+pub fn denial_advice(complaint: &str, settings: &Settings) -> Option<&'static str> {
+    let signs = ["Permission denied", "[IOError]", "[OSError]", "Could not find command"];
+    let may_be_denial = !settings.trust && signs.iter().any(|sign| complaint.contains(sign));
+    may_be_denial.then_some(
+        "Compile-time code may write files and run commands only with the setting `trust`.",
+    )
 }

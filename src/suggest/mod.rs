@@ -22,7 +22,7 @@ mod wire;
 
 pub use actor::{State, Status, Urgency};
 pub use compilers::Compilers;
-pub use invocation::Invocation;
+pub use invocation::{Invocation, denial_advice};
 pub use message::{Message, Place, Point, Severity};
 pub use pipe::{Failure, FailureKind};
 pub use questions::Compiler;

@@ -84,7 +84,7 @@ impl Session {
         wire::quoted(&root.file)?;
         let graphs: Vec<&Graph> = graphs.iter().map(Arc::as_ref).collect();
         let invocation = Invocation::new(files, root, &graphs)?;
-        let command = invocation.command(toolchain.require_nimsuggest()?, &options);
+        let command = invocation.confined(toolchain.require_nimsuggest()?, &options, settings)?;
         let priority =
             if role == Role::Exceptions { Priority::Background } else { Priority::Interactive };
         let root_name = root.file.file_name().unwrap_or_default().to_string_lossy();

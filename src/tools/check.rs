@@ -7,7 +7,7 @@ use super::check_output;
 use crate::config::Settings;
 use crate::process::{self, Cancel, Pool, Priority};
 use crate::project::{Graph, Root, RootKind, path_argument};
-use crate::suggest::{Invocation, Message, Severity};
+use crate::suggest::{Invocation, Message, Severity, denial_advice};
 use crate::vfs::{Files, Source};
 
 const OPTIONS: [&str; 10] = [
@@ -69,11 +69,17 @@ pub(super) fn compile(
         leading.push("--compileOnly");
         leading.extend(products.iter().map(String::as_str));
     }
-    let command =
-        invocation.command(&toolchain.nim, &[&leading, &OPTIONS[..], job.options].concat());
+    let options = [&leading, &OPTIONS[..], job.options].concat();
+    let command = match job.is_build {
+        true => invocation.command(&toolchain.nim, &options),
+        false => invocation.confined(&toolchain.nim, &options, settings)?,
+    };
     let output = process::run(command, job.priority, settings.timeout, cancel)?;
     let (mut messages, unfinished) = check_output::parse(&output.stderr);
     for message in &mut messages {
+        if let Some(advice) = denial_advice(&message.text, settings) {
+            message.text += &format!("\n{advice}");
+        }
         let trace = message.trace.iter_mut().map(|(place, _)| place);
         message.place.iter_mut().chain(trace).for_each(|place| invocation.unstage(place));
     }
@@ -83,7 +89,10 @@ pub(super) fn compile(
     let breakdown = (!is_orderly).then(|| {
         log::warn!("nim check of {} broke down:\n{}", root.file.display(), output.stderr);
         match unfinished.lines().next_back() {
-            Some(last_words) => format!("nim check crashed: {last_words}"),
+            Some(last_words) => {
+                let advice = denial_advice(last_words, settings).unwrap_or_default();
+                format!("nim check crashed: {last_words} {advice}").trim_end().to_owned()
+            }
             None => format!("nim check crashed ({})", output.status),
         }
     });

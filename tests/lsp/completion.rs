@@ -231,7 +231,7 @@ fn a_time_out_turns_exception_hints_off_for_the_root() {
         real.display()
     );
     project.program("nimsuggest", &script);
-    let settings = json!({ "timeout": 500, "nimsuggestPath": project.beside("bin/nimsuggest") });
+    let settings = json!({ "timeout": 500, "trust": true, "nimsuggestPath": project.beside("bin/nimsuggest") });
     let mut editor = Setup::new(&project)
         .settings(settings)
         .capability("workspace.inlayHint", json!({}))

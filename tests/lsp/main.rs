@@ -11,9 +11,12 @@ mod completion;
 mod diagnostics;
 mod expansion;
 mod formatting;
+mod freshness;
 mod lifecycle;
 mod navigation;
 mod protocol;
 mod settings;
 mod syntax;
 mod testing;
+#[cfg(target_os = "linux")]
+mod trust;

@@ -1,6 +1,8 @@
 //! The same few operations on each system.
 
 #[cfg(target_os = "linux")]
+mod landlock;
+#[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
@@ -13,6 +15,7 @@ mod windows;
 
 #[cfg(target_os = "linux")]
 pub use {
+    self::landlock::confine,
     linux::is_same_user,
     seccomp::{Waker, with_waker},
 };
@@ -25,7 +28,7 @@ use linux::wait_until_gone;
 #[cfg(not(target_os = "linux"))]
 use portable::wait_until_gone;
 #[cfg(not(target_os = "linux"))]
-pub use portable::{Waker, is_same_user, with_waker};
+pub use portable::{Waker, confine, is_same_user, with_waker};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 #[cfg(unix)]
 pub use unix::{Tree, on_termination, owner_only, symlink_file, was_killed};

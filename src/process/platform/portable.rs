@@ -2,6 +2,8 @@
 
 use std::io;
 use std::net::TcpStream;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// There is none: the child's sleeps are waited out.
 #[derive(Clone)]
@@ -31,4 +33,12 @@ pub fn wait_until_gone(pid: u32) {
 /// These systems do not say who is at the other end of a TCP connection.
 pub fn is_same_user(_stream: &TcpStream) -> bool {
     true
+}
+
+pub fn confine(
+    _: &mut Command,
+    _writable: &[PathBuf],
+    _program: Option<&Path>,
+) -> anyhow::Result<()> {
+    Ok(())
 }

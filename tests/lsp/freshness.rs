@@ -1,0 +1,105 @@
+//! A server that has lived through edits answers as one that has just started.
+
+use crate::editor::Editor;
+use crate::support::Project;
+
+/// Each module's `kind` has the type of its own literal, or of a module below it.
+const MODULES: [(&str, &[&str]); 6] = [
+    ("a", &[]),
+    ("b", &["a"]),
+    ("c", &["a"]),
+    ("d", &["b", "c"]),
+    ("e", &["d", "a"]),
+    ("main", &["e", "b"]),
+];
+const LITERALS: [(&str, &str); 4] =
+    [("1", "int"), ("'a'", "char"), ("true", "bool"), ("\"a\"", "string")];
+
+#[derive(Clone, Copy)]
+enum Value {
+    Literal(usize),
+    /// An index into the module's imports.
+    Imported(usize),
+}
+
+fn text(module: usize, value: Value, padding: usize) -> String {
+    let (name, imports) = MODULES[module];
+    let header: String = imports.iter().map(|import| format!("import {import}\n")).collect();
+    let token = match imports {
+        [] => "type Token* = object\nproc pass_a*(): Token = Token()\n".to_owned(),
+        // Both ways down must lead to the same `Token`.
+        [first, .., last] => {
+            format!("proc pass_{name}*(): auto = [pass_{first}(), pass_{last}()][0]\n")
+        }
+        [only] => format!("proc pass_{name}*(): auto = pass_{only}()\n"),
+    };
+    let value = match value {
+        Value::Literal(index) => LITERALS[index].0.to_owned(),
+        Value::Imported(index) => format!("kind_{}()", imports[index]),
+    };
+    let padding = "\n".repeat(padding);
+    format!(
+        "{header}{padding}let early = 0\n{token}proc kind_{name}*(): auto = {value}\nlet seen = (kind_{name}(), pass_{name}())\n"
+    )
+}
+
+fn type_of(module: usize, values: &[Value]) -> &'static str {
+    match values[module] {
+        Value::Literal(index) => LITERALS[index].1,
+        Value::Imported(index) => {
+            type_of(MODULES.iter().position(|it| it.0 == MODULES[module].1[index]).unwrap(), values)
+        }
+    }
+}
+
+#[test]
+fn random_edits_saves_closes_and_changes_on_disk_leave_no_stale_answer() {
+    let mut state = 0x2545_f491_4f6c_dd1d_u64;
+    let mut random = |below: usize| {
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 33) as usize % below
+    };
+    let file = |module: usize| format!("{}.nim", MODULES[module].0);
+    let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
+    let mut saved = [Value::Literal(0); 6];
+    (0..6).for_each(|module| project.write(&file(module), &text(module, saved[module], 0)));
+    let (mut current, mut is_open) = (saved, [false; 6]);
+    let mut editor = Editor::start(&project, &[]);
+    for step in 0..400 {
+        let module = random(6);
+        let value = match MODULES[module].1.len() {
+            imports @ 1.. if random(4) > 0 => Value::Imported(random(imports)),
+            _ => Value::Literal(random(4)),
+        };
+        let (name, text) = (file(module), text(module, value, random(3)));
+        match (random(8), is_open[module]) {
+            (0 | 1, true) => {
+                editor.set_text(&name, &text);
+                current[module] = value;
+            }
+            (0, false) => {
+                project.write(&name, &text);
+                (saved[module], current[module]) = (value, value);
+            }
+            (1 | 2, false) => {
+                editor.open(&name);
+                is_open[module] = true;
+            }
+            (2, true) if random(2) == 0 => {
+                editor.save(&name);
+                saved[module] = current[module];
+            }
+            (2, true) => {
+                editor.close(&name);
+                (is_open[module], current[module]) = (false, saved[module]);
+            }
+            // Leaves the module compiled only as far as its first line.
+            (3, _) => assert_eq!(editor.hover(&name, "let $0early"), "let early: int"),
+            _ => {
+                let expected = format!("let seen: ({}, Token)", type_of(module, &current));
+                assert_eq!(editor.hover(&name, "let $0seen"), expected, "step {step}, {name}");
+            }
+        }
+    }
+}
