@@ -7,12 +7,20 @@ use std::str::FromStr;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Parser, Subcommand};
+use clap_complete::Shell;
+
+use super::check::Check;
+use super::console::Format;
+use super::fmt::Fmt;
+use super::test::Test;
 
 const EXAMPLES: &str = "\
 Examples:
   nimlangserver                          serve an editor over stdio
   nimlangserver --mcp                    serve a coding agent over stdio
   nimlangserver check                    check every entry point and test
+  nimlangserver test --format junit      run the tests, with a report for CI
+  nimlangserver doctor                   see why something does not work
   nimlangserver hover src/app.nim:12:7   show the type at line 12, column 7
 
 Set RUST_LOG=nimlangserver=debug to log to stderr.";
@@ -63,31 +71,60 @@ pub struct Common {
     /// directory itself]
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
+    /// Let the project's compile-time code run commands and write files, as a real build does
+    #[arg(long, global = true)]
+    pub trust: bool,
+    /// How a command prints its result
+    #[arg(long, global = true, value_enum, default_value_t = Format::Human)]
+    pub format: Format,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Report what `nim check` finds. Exits 0 without errors, 1 with errors, 2 if it could not run
-    Check {
-        /// Files or directories [default: the whole workspace]
-        paths: Vec<PathBuf>,
-    },
+    /// Report what `nim check` finds in every entry point and test
+    Check(Check),
+    /// Build and run the tests
+    Test(Test),
+    /// Format files with nph or nimpretty
+    Fmt(Fmt),
     /// Show the signature and documentation of a name
+    #[command(after_help = "Example:\n  nimlangserver hover src/app.nim:12:7")]
     Hover {
         #[arg(value_name = "FILE:LINE:COL")]
         position: Position,
     },
     /// Show where a name is defined
+    #[command(after_help = "Example:\n  nimlangserver definition src/app.nim:12:7")]
     Definition {
         #[arg(value_name = "FILE:LINE:COL")]
         position: Position,
     },
     /// List every use of a name
+    #[command(after_help = "Example:\n  nimlangserver references src/app.nim:12:7 --format json")]
     References {
         #[arg(value_name = "FILE:LINE:COL")]
         position: Position,
     },
+    /// Find declarations by name, in the workspace and then in its libraries
+    #[command(after_help = "Example:\n  nimlangserver symbols Cart.items")]
+    Symbols {
+        /// Letters of the name, in order; `Type.field` and `module.name` narrow the search
+        query: String,
+    },
+    /// List what a file declares
+    #[command(after_help = "Example:\n  nimlangserver outline src/app.nim")]
+    Outline { file: PathBuf },
+    /// Show the toolchain, roots and settings in use, and what is wrong with them
+    #[command(after_help = "Example:\n  nimlangserver doctor src/app.nim")]
+    Doctor {
+        /// Explain the root that owns this file [default: the first root]
+        file: Option<PathBuf>,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(nimlangserver completions bash)")]
+    Completions { shell: Shell },
     /// Print a SKILL.md that tells a coding agent how to use the tools of --mcp
+    #[command(after_help = "Example:\n  nimlangserver skill > SKILL.md")]
     Skill,
 }
 
@@ -141,11 +178,24 @@ fn unknown_option(error: &clap::Error, arguments: &[OsString]) -> Option<usize> 
 impl Command {
     pub fn first_path(&self) -> Option<&Path> {
         match self {
-            Command::Check { paths } => paths.first().map(PathBuf::as_path),
+            Command::Check(Check { paths, .. })
+            | Command::Fmt(Fmt { paths, .. })
+            | Command::Test(Test { entry: paths, .. }) => paths.first().map(PathBuf::as_path),
+            Command::Outline { file } => Some(file),
+            Command::Doctor { file } => file.as_deref(),
             Command::Hover { position }
             | Command::Definition { position }
             | Command::References { position } => Some(&position.file),
-            Command::Skill => None,
+            Command::Symbols { .. } | Command::Completions { .. } | Command::Skill => None,
+        }
+    }
+
+    pub fn formats(&self) -> &'static [Format] {
+        use Format::*;
+        match self {
+            Command::Check(_) => &[Human, Json, Github, Sarif, Junit],
+            Command::Test(_) => &[Human, Json, Github, Junit],
+            _ => &[Human, Json],
         }
     }
 }

@@ -1,33 +1,67 @@
 //! `nimlangserver check`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::ensure;
+use clap::Args;
 
-use super::{Outcome, warn};
-use crate::ide::{self, Snapshot};
-use crate::report;
+use super::console::{Format, Output, progress, warn};
+use super::{Outcome, real_paths};
+use crate::ide::{self, Narrowing, Snapshot};
+use crate::report::findings as report;
 use crate::suggest::Severity;
 
-pub fn run(
-    snapshot: &Snapshot,
-    paths: &[PathBuf],
-    output: &mut impl Write,
-) -> anyhow::Result<Outcome> {
-    let real = |path: &PathBuf| {
-        dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  nimlangserver check
+  nimlangserver check src/app.nim --format json
+  nimlangserver check --changed-since origin/main --deny-warnings --format github
+  nimlangserver check --shard 2/4 --format sarif > nim.sarif
+
+Exits 0 without errors, 1 with errors, and 2 if it could not run or found nothing to check.")]
+pub struct Check {
+    /// Files or directories [default: the whole workspace]
+    pub paths: Vec<PathBuf>,
+    /// Exit 1 on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Check only the roots that reach a file that differs from this git revision
+    #[arg(long, value_name = "REV")]
+    changed_since: Option<String>,
+    /// Check only the Ith of N equal parts of the roots, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+}
+
+pub fn run(snapshot: &Snapshot, check: &Check, output: &mut Output) -> anyhow::Result<Outcome> {
+    let narrowing = Narrowing { changed_since: check.changed_since.clone(), shard: check.shard };
+    let show = |done, all| progress(&format!("Checking: {done} of {all} roots done"));
+    let findings = ide::check_narrowed(snapshot, &real_paths(&check.paths)?, &narrowing, &show);
+    progress("");
+    let findings = findings?;
+    let limit = if check.deny_warnings { Severity::Warning } else { Severity::Error };
+    match output.format {
+        Format::Human => output.text(&report::human(&findings)),
+        Format::Json => output.json(&report::json(&findings)),
+        Format::Github => output.text(&report::github(&findings)),
+        Format::Sarif => output.json(&report::sarif(&findings)),
+        Format::Junit => output.text(&report::junit(&findings, limit)?),
+    }?;
+    match findings.roots.is_empty() {
+        true => {
+            warn("the workspace has roots, but --changed-since or --shard leaves none to check")
+        }
+        false => warn(&report::summary(&findings)),
+    }
+    ensure!(findings.failures.is_empty(), "{}", findings.failures.join("\n"));
+    Ok(Outcome::of(findings.diagnostics.iter().all(|it| it.severity > limit)))
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let parse = || {
+        let (number, count) = text.split_once('/')?;
+        Some((number.parse::<usize>().ok()?.checked_sub(1)?, count.parse().ok()?))
     };
-    let paths = paths.iter().map(real).collect::<anyhow::Result<Vec<_>>>()?;
-    let findings = ide::check_paths(snapshot, &paths)?;
-    for diagnostic in &findings.diagnostics {
-        write!(output, "{}", report::diagnostic(diagnostic))?;
-    }
-    output.flush()?;
-    warn(&report::summary(&findings));
-    if !findings.failures.is_empty() {
-        bail!("{}", findings.failures.join("\n"));
-    }
-    let has_errors = findings.diagnostics.iter().any(|it| it.severity == Severity::Error);
-    Ok(if has_errors { Outcome::Negative } else { Outcome::Success })
+    parse().filter(|(index, count)| index < count).ok_or("expected I/N, with I from 1 to N")
 }

@@ -2,15 +2,24 @@
 
 mod arguments;
 mod check;
+mod console;
+mod doctor;
+mod fmt;
 mod lookup;
 mod server;
+mod symbols;
+mod test;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::Context;
+use clap::CommandFactory;
+
 use self::arguments::{Arguments, Command, Common};
+use self::console::{Output, warn};
 use crate::config::Flags;
 use crate::engine::{Engine, Event};
 use crate::ide::Snapshot;
@@ -20,7 +29,7 @@ use crate::process::{self, Cancel};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Outcome {
     Success = 0,
-    /// Errors in the code, or nothing at the position.
+    /// Errors in the code, a failed test, or nothing found.
     Negative = 1,
 }
 
@@ -57,6 +66,12 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
 }
 
 fn execute(command: &Command, common: &Common) -> anyhow::Result<Outcome> {
+    let formats = format!("{:?}", command.formats()).to_lowercase();
+    anyhow::ensure!(
+        command.formats().contains(&common.format),
+        "this command's formats are {formats}"
+    );
+    let output = &mut Output::new(common.format);
     let root = match &common.root {
         Some(root) => std::path::absolute(root)?,
         None => workspace_around(command.first_path().unwrap_or(Path::new(".")))?,
@@ -69,21 +84,38 @@ fn execute(command: &Command, common: &Common) -> anyhow::Result<Outcome> {
             warn(&format!("warning: {text}"));
         }
     }
-    let output = &mut io::BufWriter::new(io::stdout().lock());
-    let outcome = match command {
-        Command::Check { paths } => check::run(&snapshot, paths, output),
+    match command {
+        Command::Check(check) => check::run(&snapshot, check, output),
+        Command::Test(test) => test::run(&snapshot, test, output),
+        Command::Fmt(fmt) => fmt::run(&snapshot, fmt, output),
         Command::Hover { position } => lookup::hover(&snapshot, position, output),
         Command::Definition { position } => lookup::definition(&snapshot, position, output),
         Command::References { position } => lookup::references(&snapshot, position, output),
-        Command::Skill => skill(output),
-    };
-    output.flush()?;
-    outcome
+        Command::Symbols { query } => symbols::search(&snapshot, query, output),
+        Command::Outline { file } => symbols::outline(&snapshot, file, output),
+        Command::Doctor { file } => doctor::run(&snapshot, file.as_deref(), output),
+        Command::Completions { shell } => print(&completions(*shell), output),
+        Command::Skill => print(crate::mcp::SKILL, output),
+    }
 }
 
-fn skill(output: &mut impl Write) -> anyhow::Result<Outcome> {
-    output.write_all(crate::mcp::SKILL.as_bytes())?;
+fn print(text: &str, output: &mut Output) -> anyhow::Result<Outcome> {
+    output.either(text.lines().map(str::to_owned), || serde_json::json!({ "text": text }))?;
     Ok(Outcome::Success)
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_PKG_NAME"), &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+fn real_file(path: &Path) -> anyhow::Result<PathBuf> {
+    dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn real_paths(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    paths.iter().map(|path| real_file(path)).collect()
 }
 
 /// The nearest directory around `path` that looks like a project's top. Failing that, the working
@@ -103,9 +135,15 @@ fn workspace_around(path: &Path) -> io::Result<PathBuf> {
     Ok(near.ancestors().find(is_top).unwrap_or(near).to_owned())
 }
 
+impl Outcome {
+    fn of(is_good: bool) -> Outcome {
+        if is_good { Outcome::Success } else { Outcome::Negative }
+    }
+}
+
 impl Common {
     fn flags(&self) -> Flags {
-        Flags::default()
+        Flags { trust: self.trust }
     }
 }
 
@@ -113,8 +151,4 @@ impl Common {
 fn exit(code: i32) -> ! {
     process::remove_private_directory();
     std::process::exit(code)
-}
-
-fn warn(text: &str) {
-    drop(writeln!(io::stderr(), "{text}"));
 }

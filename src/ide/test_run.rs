@@ -192,13 +192,17 @@ impl Program {
                 }));
             }
         }
-        self.add_unreached(&request.filter, &mut report);
+        let unreached = self.unreached(&request.filter, &report);
+        unreached.iter().map(TestEvent::Finished).for_each(on);
+        report.cases.extend(unreached);
         Ok(report)
     }
 
     /// Without these, a broken program would seem to have fewer tests, and editors to skip them.
-    fn add_unreached(&self, filter: &TestFilter, report: &mut TestReport) {
-        let Some(last) = report.cases.last().filter(|case| case.has_ended_program) else { return };
+    fn unreached(&self, filter: &TestFilter, report: &TestReport) -> Vec<TestCase> {
+        let Some(last) = report.cases.last().filter(|case| case.has_ended_program) else {
+            return Vec::new();
+        };
         let message = format!("not run, because of {}: {}", last.name, last.message);
         let place = |it: &FileRange| (it.source.path().to_owned(), it.range);
         let ran: FxHashSet<_> =
@@ -216,7 +220,7 @@ impl Program {
             output: String::new(),
             ..last.clone()
         });
-        report.cases.extend(cases.collect::<Vec<_>>());
+        cases.collect()
     }
 
     fn case(&self, outcome: TestOutcome) -> TestCase {

@@ -1,9 +1,10 @@
-//! `nimlangserver hover`, `definition` and `references`.
+//! `nimlangserver hover`, `definition`, `references`, `symbols`, `outline` and the help.
 
 use expect_test::expect;
+use serde_json::json;
 
 use crate::support::Project;
-use crate::{finish, run};
+use crate::{finish, json, run};
 
 #[test]
 fn lookups_print_places_that_can_be_passed_back() {
@@ -56,4 +57,51 @@ fn nothing_there_is_1_and_a_bad_position_or_a_guess_is_2() {
     );
     assert_eq!((guess.code, guess.stdout.lines().count()), (2, 2));
     assert!(guess.stderr.contains("syntax alone"), "{}", guess.stderr);
+}
+
+#[test]
+fn symbols_and_outlines_need_no_compiler_run() {
+    let project = Project::new(
+        "type Lamp* = object\n  watts: int\nproc dim*(lamp: var Lamp,\n  by = 1) = discard\n",
+    );
+    expect![[r#"
+        main.nim:1:6: type Lamp* = object
+        main.nim:2:3:   watts: int
+        main.nim:3:6: proc dim*(lamp: var Lamp, by = 1)
+    "#]]
+    .assert_eq(&run(&project, &["outline", "main.nim"]).stdout);
+    assert_eq!(run(&project, &["symbols", "Lamp.watts"]).stdout, "main.nim:2:3: watts: int\n");
+    assert_eq!(run(&project, &["symbols", "qqqzzzqqq"]).code, 1);
+    assert_eq!(run(&project, &["outline", "gone.nim"]).code, 2);
+}
+
+#[test]
+fn every_command_has_json_and_an_example() {
+    let project = Project::new("proc dim*(by: int) = discard ## Softly.\n");
+    let span = json!({ "path": "main.nim", "line": 1, "column": 6, "endLine": 1, "endColumn": 9 });
+    for command in ["definition", "references"] {
+        assert_eq!(
+            json(&project, &[command, "main.nim:1:6"]),
+            json!({ "results": [span], "partial": null })
+        );
+    }
+    assert_eq!(
+        json(&project, &["hover", "main.nim:1:6"])["results"][0]["documentation"],
+        "Softly."
+    );
+    assert_eq!(json(&project, &["symbols", "dim"])[0]["kind"], "proc");
+    assert_eq!(json(&project, &["outline", "main.nim"])[0]["name"], "dim");
+    let script = json(&project, &["completions", "bash"])["text"].take();
+    assert!(script.as_str().unwrap().contains("--changed-since"));
+    let refused = run(&project, &["outline", "main.nim", "--format", "sarif"]);
+    assert!(refused.code == 2 && refused.stderr.contains("human, json"), "{}", refused.stderr);
+
+    let (help, manual) = (run(&project, &["--help"]).stdout, include_str!("../../docs/cli.md"));
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).collect();
+    assert!(commands.contains(&"check"), "{help}");
+    for command in commands.into_iter().filter(|command| *command != "help") {
+        let help = run(&project, &[command, "--help"]).stdout;
+        assert!(help.contains("Example") && manual.contains(&format!("`{command}")), "{help}");
+    }
 }

@@ -4,7 +4,10 @@
 mod support;
 
 mod check;
+mod doctor;
+mod fmt;
 mod lookup;
+mod test;
 
 use support::Project;
 
@@ -16,6 +19,11 @@ struct Ran {
 
 fn run(project: &Project, arguments: &[&str]) -> Ran {
     finish(project.command().args(arguments))
+}
+
+fn json(project: &Project, arguments: &[&str]) -> serde_json::Value {
+    let output = project.command().args(arguments).args(["--format", "json"]).output().unwrap();
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|error| panic!("{error}: {output:?}"))
 }
 
 fn finish(command: &mut std::process::Command) -> Ran {
