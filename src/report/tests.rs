@@ -22,9 +22,7 @@ pub fn human(case: &TestCase) -> String {
     let mut text = format!("{style}{:<7}{style:#} {}\n", case.status.name(), title(case));
     if matches!(case.status, TestStatus::Failed | TestStatus::Errored) {
         let place = case.location.iter().map(|it| format!("at {}", position(it)));
-        // A crash's message ends with the output.
-        let output = Some(case.output.trim()).filter(|it| !case.message.contains(it));
-        let lines = case.message.lines().chain(output.into_iter().flat_map(str::lines));
+        let lines = case.message.lines().chain(case.output.trim().lines());
         text.extend(place.chain(lines.map(Into::into)).map(|line| format!("        {line}\n")));
     }
     text

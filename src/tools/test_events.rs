@@ -5,6 +5,8 @@
 use std::mem::take;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashSet;
+
 const MARKER: &str = "\u{1e}nimlangserver\t";
 /// What is kept of one test's output, and of its failures. The end tells most.
 const MAX_KEPT_BYTES: usize = 32 << 10;
@@ -93,7 +95,9 @@ impl Listener {
             return (Some(line), None);
         };
         let printed = Some(printed).filter(|it| !it.is_empty());
-        printed.inspect(|it| append(&mut self.output, it));
+        // unittest2 marks the end of each test with one letter.
+        let is_mark = |it: &&str| matches!(*it, "." | "F" | "s") && event.starts_with("end");
+        printed.filter(|it| !is_mark(it)).inspect(|it| append(&mut self.output, it));
         let mut fields =
             event.split('\t').map(|it| it.replace("\u{1e}n", "\n").replace("\u{1e}t", "\t"));
         let (event, first) = (fields.next().unwrap_or_default(), fields.next().unwrap_or_default());
@@ -135,7 +139,7 @@ impl Listener {
         let has_raised = last_words.contains("Error: unhandled exception");
         let (status, why) = match ending {
             Ending::Hung(limit) => (TestStatus::Errored, format!("timed out after {limit:?}")),
-            Ending::Exited(Some(1), _) if !self.failures.is_empty() && last_words.is_empty() => {
+            Ending::Exited(Some(1), _) if !self.failures.is_empty() && !has_raised => {
                 (TestStatus::Failed, "the failure ended the program".to_owned())
             }
             Ending::Exited(Some(0), _) if is_in_test => {
@@ -161,13 +165,17 @@ impl Listener {
 
     fn outcome(&mut self, status: TestStatus) -> TestOutcome {
         let time = std::mem::replace(&mut self.since, Instant::now()).elapsed();
+        let (message, output) = (take(&mut self.failures), take(&mut self.output));
+        // std/unittest prints each failure too.
+        let said: FxHashSet<_> = message.lines().map(str::trim).collect();
+        let output = output.split_inclusive('\n').filter(|line| !said.contains(line.trim()));
         TestOutcome {
             suite: if self.running.is_some() { self.suite.clone() } else { String::new() },
             name: self.running.take(),
             status,
             time,
-            message: take(&mut self.failures).trim_end().to_owned(),
-            output: take(&mut self.output),
+            message: message.trim_end().to_owned(),
+            output: output.collect(),
             has_ended_program: false,
         }
     }
@@ -226,7 +234,7 @@ mod tests {
             expect![[r#"::a errored "the program quit before the test ended""#]],
         );
         check(
-            "@start|a\n@failure||no",
+            "@start|a\n@failure||no\n  no",
             Some(1),
             expect![[r#"::a failed "no\nthe failure ended the program""#]],
         );

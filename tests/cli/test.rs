@@ -31,7 +31,7 @@ let n: int = "one"
         r#"<testsuite name="Sums &lt;&amp;&gt;" tests="2" failures="1" errors="0" skipped="0""#,
         r#"file="tests/tsums.nim" line="4">"#,
         "Check failed: 1 + 2 == 4\n1 + 2 was 3</failure>",
-        "<system-out>red \n",
+        "<system-out>red \n</system-out>",
     ] {
         assert!(ran.stdout.contains(part), "{part} in {}", ran.stdout);
     }
