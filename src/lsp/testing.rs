@@ -121,10 +121,12 @@ pub fn result(filter: &TestFilter, report: Option<TestReport>) -> RunResult {
     };
     let suites = report.suites().into_iter();
     let mut suites: Vec<_> = suites.map(|(name, cases)| suite(name, &cases)).collect();
-    if matches!(filter, TestFilter::Names(_)) {
-        // Two suites may have a test of that name, and the one that passed must not hide the other.
-        suites.sort_by_key(|suite| suite.failures + suite.errors == 0);
-        suites.iter_mut().for_each(|it| it.test_results.sort_by_key(|it| it.failure.is_none()));
+    if let TestFilter::Names(names) = filter {
+        // A program may ignore filters, and two suites may have a test of the same name. The first
+        // result must be the one that was asked for, and must not hide a failure.
+        let rank = |it: &TestResult| (!names.contains(&it.name), it.failure.is_none());
+        suites.iter_mut().for_each(|suite| suite.test_results.sort_by_key(rank));
+        suites.sort_by_key(|suite| suite.test_results.first().map(rank));
     }
     RunResult { suites, full_output: report.output, cancelled: false }
 }
