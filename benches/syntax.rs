@@ -188,13 +188,16 @@ fn generated_declarations(number: usize) -> String {
 
 fn parse_speed(sources: &[Arc<Source>]) {
     let megabytes = sources.iter().map(|source| source.as_str().len()).sum::<usize>() as f64 / 1e6;
-    let parse = || {
-        sources.iter().map(|source| syntax::parse(source.as_str()).errors().len()).sum::<usize>()
-    };
-    let speed = megabytes / median(15, parse).as_secs_f64();
+    // A median for each file, so that being descheduled spoils one short run rather than a round.
+    let mut times = vec![Vec::new(); sources.len()];
+    for (number, source) in sources.iter().enumerate().cycle().take(15 * sources.len()) {
+        times[number].push(median(1, || syntax::parse(source.as_str())));
+    }
+    let total: Duration = times.into_iter().map(middle).sum();
+    let speed = megabytes / total.as_secs_f64();
+    let errors: usize = sources.iter().map(|it| syntax::parse(it.as_str()).errors().len()).sum();
     println!(
-        "parse {megabytes:.1} MB on one thread, with {} syntax errors: {speed:.0} MB/s (target: about 100)",
-        parse()
+        "parse {megabytes:.1} MB on one thread, with {errors} syntax errors: {speed:.0} MB/s (target: about 100)"
     );
 }
 
@@ -204,9 +207,12 @@ fn median<T>(runs: usize, mut work: impl FnMut() -> T) -> Duration {
         black_box(work());
         start.elapsed()
     };
-    let mut times: Vec<_> = (0..runs).map(time).collect();
+    middle((0..runs).map(time).collect())
+}
+
+fn middle(mut times: Vec<Duration>) -> Duration {
     times.sort();
-    times[runs / 2]
+    times[times.len() / 2]
 }
 
 fn resident_megabytes() -> f64 {
