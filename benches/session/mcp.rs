@@ -116,6 +116,7 @@ impl Contestant for ToolServer {
             return Err(NoAnswer::Failed(result["content"][0]["text"].to_string()));
         }
         let rows = result["structuredContent"][list].as_array().into_iter().flatten();
+        let rows = rows.filter(|row| row["unconfirmed"] != true);
         Ok(Answer { at, items: rows.map(|row| self.item(row)).collect() })
     }
 

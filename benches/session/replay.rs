@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use crate::contestant::{Answer, Contestant, Entrant, Item, NoAnswer, Question};
+use crate::contestant::{Answer, Contestant, Entrant, Item, NoAnswer};
 use crate::nimsuggest::PATIENCE;
 use crate::project::Target;
 use crate::script::{Sample, Script, Step};
@@ -151,7 +151,7 @@ fn play(
     if let Some(text) = &sample.edit {
         contestant.edit(text);
     }
-    let is_slow = matches!(sample.question, Question::ProjectErrors);
+    let is_slow = matches!(sample.step, Step::CheckProject | Step::FirstReferences);
     let limit = if is_slow { PATIENCE } else { limits.answer };
     (asked, contestant.ask(&sample.question, asked + limit))
 }

@@ -3,6 +3,7 @@
 //! This is deliberately not our lexer, whose blind spots would decide what is never asked. It may
 //! be rough: nimsuggest confirms every word before it is used.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use fancy_regex::Regex;
@@ -58,6 +59,24 @@ pub fn in_code(code: &str) -> Vec<Word<'_>> {
         }
     }
     words
+}
+
+/// The lines, from 0, of templates and of routines with generic parameters.
+pub fn generic_lines(code: &str) -> HashSet<u32> {
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(template |(proc|func|iterator|method|converter) +(`.+?`|\w+)\*? *\[)")
+            .expect("the pattern is valid")
+    });
+    let mut header_indent = None;
+    let is_generic = |(line, _): &(&str, u32)| {
+        let (code, indent) = (line.trim_start(), line.len() - line.trim_start().len());
+        let is_inside = |header| indent > header || code.is_empty() || code.starts_with([')', '#']);
+        if !header_indent.is_some_and(is_inside) {
+            header_indent = HEADER.is_match(code).is_ok_and(|it| it).then_some(indent);
+        }
+        header_indent.is_some()
+    };
+    code.lines().zip(0..).filter(is_generic).map(|(_, number)| number).collect()
 }
 
 /// Every run of letters in any text, such as Markdown.

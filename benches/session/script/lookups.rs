@@ -63,9 +63,10 @@ impl<'a> Draw<'a> {
         })
     }
 
+    /// One more than `count`. The first may have to load the tests, and is timed apart.
     pub(super) fn references(&mut self, count: usize) -> Vec<Sample> {
         let dir = self.oracle.target.dir.clone();
-        self.pick(self.names(), count, |draw, word| {
+        let mut samples = self.pick(self.names(), count + 1, |draw, word| {
             let symbol = draw.take_symbol(word, |row| project::owns(&dir, &row.place.path))?;
             let (written, generated) = draw.oracle.uses_at(word.cursor());
             let definitions = places(&symbol);
@@ -80,7 +81,9 @@ impl<'a> Draw<'a> {
                 let expected = Expected::References(references);
                 Sample::new(Step::References, question, expected, &draw.label(word))
             })
-        })
+        });
+        samples.iter_mut().take(1).for_each(|first| first.step = Step::FirstReferences);
+        samples
     }
 
     pub(super) fn workspace_symbols(&mut self, count: usize) -> Vec<Sample> {
@@ -102,9 +105,12 @@ impl<'a> Draw<'a> {
         format!("`{}` on line {}", word.text, self.text.line_of(word.start) + 1)
     }
 
-    /// Every occurrence is as likely as any other, so the mix of kinds is the file's own.
+    /// Every occurrence is as likely as any other, so the mix of kinds is the file's own. Templates
+    /// and generics are left out: a call there has no single right definition.
     pub(super) fn names(&self) -> Vec<Word<'a>> {
-        self.words.iter().copied().filter(|word| !word.is_keyword()).collect()
+        let generic = words::generic_lines(self.text.as_str());
+        let is_settled = |word: &Word| !generic.contains(&self.text.line_of(word.start));
+        self.words.iter().copied().filter(|word| !word.is_keyword() && is_settled(word)).collect()
     }
 
     /// The definitions of `word`, if it is a use of a wanted symbol that no step has taken yet.

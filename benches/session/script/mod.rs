@@ -44,6 +44,7 @@ pub enum Step {
     Definition,
     TypeDefinition,
     Hover,
+    FirstReferences,
     References,
     WorkspaceSymbols,
     OutlineAfterEdit,
@@ -57,7 +58,7 @@ pub enum Step {
 }
 
 impl Step {
-    pub const TITLES: [(Step, &str); 17] = [
+    pub const TITLES: [(Step, &str); 18] = [
         (Step::FirstOutline, "start to outline"),
         (Step::FirstDefinition, "start to first definition"),
         (Step::FirstInferredType, "start to first inferred type"),
@@ -65,6 +66,7 @@ impl Step {
         (Step::Definition, "definition"),
         (Step::TypeDefinition, "type definition"),
         (Step::Hover, "hover"),
+        (Step::FirstReferences, "references, first request"),
         (Step::References, "references"),
         (Step::WorkspaceSymbols, "workspace symbols"),
         (Step::OutlineAfterEdit, "outline after an edit"),
