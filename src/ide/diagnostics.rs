@@ -31,6 +31,8 @@ pub struct Verdict {
     pub graph: Arc<Graph>,
     pub revision: Revision,
     pub diagnostics: Vec<Diagnostic>,
+    /// As in [`tools::Report`].
+    pub compiled: Vec<PathBuf>,
     /// Set if the compiler crashed, so that the diagnostics are not all.
     pub breakdown: Option<String>,
 }
@@ -84,8 +86,9 @@ pub fn check(
     }
     files.read(&root.file)?;
     let report = tools::check(files, snapshot.settings(), root, &graph, priority, cancel)?;
-    let diagnostics = diagnostics(snapshot, root, report.messages);
-    let verdict = Arc::new(Verdict { graph, revision, diagnostics, breakdown: report.breakdown });
+    let tools::Report { messages, compiled, breakdown } = report;
+    let diagnostics = diagnostics(snapshot, root, messages);
+    let verdict = Arc::new(Verdict { graph, revision, diagnostics, compiled, breakdown });
     if let Some(embedded) = embedded.filter(|_| verdict.breakdown.is_none()) {
         services.checks.0.lock().insert(key, (embedded, verdict.clone()));
     }

@@ -5,6 +5,7 @@
 
 mod changes;
 mod completion;
+mod coverage;
 mod definition;
 mod diagnostics;
 mod embedded_files;
@@ -51,7 +52,7 @@ pub use inlay_hints::{Hint, HintOptions, inlay_hints};
 pub use links::{Link, LinkTarget, links};
 pub use module_api::{Export, ModuleApi, module_api, modules_named};
 pub use outline::{OutlineItem, outline};
-pub use references::{Reference, highlights, references};
+pub use references::{Reference, Uses, highlights, references, uses};
 pub use selection::selection_ranges;
 pub use semantic_tokens::{SemanticToken, TokenClass, semantic_tokens};
 pub use signature_help::{Signature, SignatureHelp, signature_help};

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Snapshot;
 use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver};
 use crate::vfs::{Source, real_path};
@@ -10,7 +12,7 @@ use crate::vfs::{Source, real_path};
 pub struct ModuleApi {
     /// The first sentence of its documentation.
     pub summary: Option<String>,
-    /// Its own in source order, then those of its includes and of the modules that it exports.
+    /// Its own in source order, then by file those that it includes or passes on, nearest first.
     pub exports: Vec<Export>,
 }
 
@@ -46,6 +48,11 @@ pub fn module_api(snapshot: &Snapshot, source: &Arc<Source>) -> ModuleApi {
     let mut exported = Resolver::new(&snapshot.files, &snapshot.workspace, source).exports(&file);
     // An enum's values are listed with it.
     exported.retain(|it| it.kind() != DeclarationKind::EnumMember);
+    let beside = source.path().parent().unwrap_or(source.path());
+    exported.sort_by_cached_key(|it| {
+        let path = it.source().path();
+        (path != source.path(), !path.starts_with(beside), path.to_owned())
+    });
     ModuleApi {
         summary: file.module().documentation().as_deref().map(first_sentence),
         exports: exported.into_iter().map(|declaration| Export { declaration }).collect(),
@@ -66,7 +73,14 @@ impl Export {
             DeclarationKind::Field if child.is_exported() => Some(compact_signature(&child)),
             _ => None,
         };
-        children.into_iter().flatten().filter_map(member).collect()
+        // The branches of a `when` may repeat a field.
+        let mut seen = FxHashSet::default();
+        children
+            .into_iter()
+            .flatten()
+            .filter_map(member)
+            .filter(|it| seen.insert(it.clone()))
+            .collect()
     }
 
     /// The first sentence of its documentation.

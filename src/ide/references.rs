@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::meaning::{Meaning, Names};
-use super::{Answer, Snapshot};
+use super::{Answer, Snapshot, coverage};
 use crate::index::{DeclarationKind, IndexedFile, Occurrence, Resolution, Resolver, Role};
 use crate::project::Root;
 use crate::suggest::{Point, Urgency};
@@ -23,6 +23,13 @@ pub struct Reference {
     pub location: FileRange,
     pub is_declaration: bool,
     pub is_write: bool,
+}
+
+#[derive(Default)]
+pub struct Uses {
+    pub found: Vec<Reference>,
+    /// Places that may mean the symbol too, in code that the compiler may not have compiled.
+    pub unconfirmed: Vec<FileRange>,
 }
 
 struct Search<'a> {
@@ -50,7 +57,20 @@ pub fn references(
     source: &Arc<Source>,
     offset: TextSize,
 ) -> anyhow::Result<Answer<Vec<Reference>>> {
-    search(Names::new(snapshot, source), offset, Search::in_workspace)
+    Ok(search(Names::new(snapshot, source), offset, Search::in_workspace)?.map(|it| it.found))
+}
+
+/// The references, for someone who will take the list to be whole.
+pub fn uses(
+    snapshot: &Snapshot,
+    source: &Arc<Source>,
+    offset: TextSize,
+) -> anyhow::Result<Answer<Uses>> {
+    let answer = search(Names::new(snapshot, source), offset, Search::in_workspace)?;
+    Ok(answer.map(|Uses { found, unconfirmed }| Uses {
+        unconfirmed: coverage::unconfirmed(snapshot, unconfirmed, &found),
+        found,
+    }))
 }
 
 pub fn highlights(
@@ -59,19 +79,19 @@ pub fn highlights(
     offset: TextSize,
 ) -> anyhow::Result<Answer<Vec<Reference>>> {
     let names = Names { urgency: Urgency::Background, ..Names::new(snapshot, source) };
-    search(names, offset, Search::in_file)
+    Ok(search(names, offset, Search::in_file)?.map(|it| it.found))
 }
 
 fn search<'a>(
     names: Names<'a>,
     offset: TextSize,
     run: fn(&mut Search<'a>) -> anyhow::Result<()>,
-) -> anyhow::Result<Answer<Vec<Reference>>> {
+) -> anyhow::Result<Answer<Uses>> {
     let Answer { value, gap } = names.at(offset)?;
     let Some((origin, meaning)) =
         value.and_then(|(name, all)| Some((name, all.into_iter().next()?)))
     else {
-        return Ok(Answer { value: Vec::new(), gap });
+        return Ok(Answer { value: Uses::default(), gap });
     };
     let twins = meaning.declaration.iter().flat_map(|it| {
         names.resolver.bodies_of(it).into_iter().chain(names.resolver.forward_of(it))
@@ -87,7 +107,9 @@ fn search<'a>(
     let accepted = search.found.iter().chain(search.open.iter().filter(|it| is_accepted(it)));
     let mut references: Vec<_> = accepted.map(Candidate::reference).collect();
     references.sort_by(|left, right| left.location.cmp(&right.location));
-    Ok(Answer { value: references, gap })
+    let unreported = search.open.iter().filter(|it| it.is_likely && !is_accepted(it));
+    let unconfirmed = unreported.map(|it| it.reference().location).collect();
+    Ok(Answer { value: Uses { found: references, unconfirmed }, gap })
 }
 
 impl Search<'_> {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::meaning::{Meaning, Names};
-use super::{Answer, Snapshot, modules_named, outline, rendering, workspace_symbols};
+use super::{
+    Answer, Snapshot, SymbolSearch, modules_named, outline, rendering, search_workspace_symbols,
+};
 use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver};
 use crate::syntax::ImportKind;
 use crate::text::{TextRange, same_identifier};
@@ -29,11 +31,8 @@ struct Query<'a> {
 pub fn symbols_named(snapshot: &Snapshot, name: &str) -> anyhow::Result<Answer<Vec<FoundSymbol>>> {
     let Snapshot { files, workspace, cancel, .. } = snapshot;
     let query = Query::new(name);
-    // That search keeps only the best matches, so it must know the owner too.
-    let owner = query.owner.filter(|_| query.name.starts_with(char::is_alphabetic));
-    let narrowed = owner.map(|owner| format!("{}.{}", last_part(owner), query.name));
-    let mut found =
-        workspace_symbols(files, workspace, narrowed.as_deref().unwrap_or(query.name), cancel)?;
+    let search = SymbolSearch { is_fuzzy: false, limit: usize::MAX };
+    let mut found = search_workspace_symbols(files, workspace, query.name, search, cancel)?;
     found.retain(|it| query.matches(it));
     let is_own = |it: &Declaration| !workspace.is_dependency(files, it.source().path());
     if found.iter().any(is_own) {

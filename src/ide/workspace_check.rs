@@ -9,7 +9,7 @@ use anyhow::{bail, ensure};
 use parking_lot::Mutex;
 
 use super::changes::is_affected;
-use super::{Diagnostic, Snapshot, check, merged};
+use super::{Diagnostic, Snapshot, check, coverage, merged};
 use crate::process::{Pool, Priority};
 use crate::project::Root;
 use crate::suggest::Severity;
@@ -21,6 +21,8 @@ pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// Why some roots could not be checked to the end.
     pub failures: Vec<String>,
+    /// The files that were asked for by name and that no root is known to have compiled.
+    pub skipped: Vec<PathBuf>,
 }
 
 /// Narrows the roots that are checked. It may leave none.
@@ -58,11 +60,13 @@ pub fn check_narrowed(
     });
     snapshot.cancel.check()?;
     let (mut diagnostics, mut failures) = (Vec::new(), Vec::new());
+    let mut skipped: Vec<_> = paths.iter().filter(|path| !path.is_dir()).cloned().collect();
     for (verdict, root) in verdicts.into_iter().zip(&roots) {
         let failure = verdict.map_or_else(
             |error| Some(format!("{error:#}")),
             |verdict| {
                 diagnostics.extend(verdict.diagnostics.iter().cloned());
+                skipped.retain(|path| !coverage::covers(snapshot, root, &verdict, path));
                 verdict.breakdown.clone()
             },
         );
@@ -73,7 +77,7 @@ pub fn check_narrowed(
         it.severity == Severity::Error || paths.is_empty() || paths.iter().any(is_inside)
     });
     failures.sort();
-    Ok(Findings { roots, diagnostics: merged(diagnostics), failures })
+    Ok(Findings { roots, diagnostics: merged(diagnostics), failures, skipped })
 }
 
 /// For work that waits on child processes, one thread for each that may run. The order is kept.

@@ -34,8 +34,12 @@ pub fn workspace_status(snapshot: &Snapshot) -> WorkspaceStatus {
         problems.push("there is no Nim file in the workspace".to_owned());
     }
     problems.extend(settings_problems(snapshot));
-    let required = roots.iter().flat_map(|root| &root.missing_dependencies);
-    problems.extend(required.map(|it| format!("the dependency `{it}` is not installed")));
+    for root in &roots {
+        let needer = root.package.as_ref().map_or(&root.file, |package| &package.file).display();
+        let missing = root.missing_dependencies.iter();
+        problems
+            .extend(missing.map(|it| format!("`{it}`, which {needer} needs, is not installed")));
+    }
     for status in &statuses {
         let root = status.root.file.display();
         problems.extend(status.failure.iter().map(|it| format!("while compiling {root}, {it}")));

@@ -85,6 +85,14 @@ pub fn compiler_failure(error: anyhow::Error) -> Failure {
     }
 }
 
+/// A check or a test run could not begin.
+pub fn workspace_failure(error: anyhow::Error) -> Failure {
+    if error.is::<MissingToolchain>() {
+        return compiler_failure(error);
+    }
+    Failure::new(format!("{error:#} (nimWorkspace shows what the server has found)"))
+}
+
 /// The `partial` of a result that the compiler could not confirm.
 pub fn unconfirmed(gap: Option<anyhow::Error>) -> Option<String> {
     gap.map(|gap| format!("From syntax alone, so items may be missing or wrong: {gap:#}"))

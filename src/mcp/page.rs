@@ -73,3 +73,11 @@ pub fn shortened(text: &str, max_bytes: usize) -> String {
     let (kept, rest) = text.split_at(text.floor_char_boundary(max_bytes));
     format!("{kept}… [{} more bytes]", rest.len())
 }
+
+/// The same, keeping the end.
+pub fn ending(text: &str, max_bytes: usize) -> String {
+    match text.split_at(text.ceil_char_boundary(text.len().saturating_sub(max_bytes))) {
+        ("", whole) => whole.to_owned(),
+        (cut, kept) => format!("[{} more bytes] …{kept}", cut.len()),
+    }
+}

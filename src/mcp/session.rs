@@ -34,16 +34,16 @@ impl Session {
 
     /// Starts the entry points' compilers and indexes the workspace. Does not wait for either.
     pub fn warm_up(&self) {
-        let (state, has_ended) = (self.engine.state().clone(), self.has_ended.clone());
-        let warm = move || {
-            let Snapshot { files, workspace, services, .. } = state.snapshot(Cancel::default());
-            for root in workspace.entry_points(&files) {
-                // The call that needs this compiler reports why it is missing.
-                _ = services.compilers.warm(&files, &workspace, root);
-            }
-            Ok(index::warm_up(&files, &workspace, &has_ended))
+        let (workers, has_ended) = (Workers::new(2), self.has_ended.clone());
+        let snapshot = self.snapshot(Cancel::default());
+        let Snapshot { files, workspace, services, .. } = snapshot.clone();
+        let compile = move || {
+            services.compilers.warm_entry_points(&files, &workspace);
+            Ok(())
         };
-        Workers::new(1).spawn(warm, |files| log::debug!("indexed {files:?} files"));
+        workers.spawn(compile, drop);
+        let index = move || Ok(index::warm_up(&snapshot.files, &snapshot.workspace, &has_ended));
+        workers.spawn(index, |files| log::debug!("indexed {files:?} files"));
     }
 
     pub fn end(&self) {

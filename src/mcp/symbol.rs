@@ -9,11 +9,10 @@ use super::call::{Call, compiler_failure};
 use super::page::{Page, shortened};
 use super::shapes::Location;
 use crate::ide::{self, Answer, FoundSymbol};
-use crate::index::IndexedFile;
+use crate::index::{IndexedFile, Occurrence};
 use crate::mcpkit::Failure;
-use crate::suggest::Point;
 use crate::text::{TextRange, TextSize};
-use crate::vfs::{FileRange, Source};
+use crate::vfs::Source;
 
 const MAX_CANDIDATES: usize = 30;
 const MAX_HINTS: usize = 12;
@@ -48,14 +47,15 @@ impl SymbolArguments {
         match (source, self.line, self.column, name) {
             (None, None, None, Some(name)) => anywhere(call, name),
             (Some(source), None, None, Some(name)) => in_file(call, &source, name),
-            (Some(source), Some(line), Some(column), None) => at(call, &source, line, column),
-            (Some(source), Some(line), column, Some(name)) => {
-                on_line(call, &source, line, column, name)
+            (Some(source), Some(line), column, name) => {
+                let names = names_on_line(&source, line, column, name)?;
+                let written = names.first().map_or("", |range| &source.as_str()[*range]);
+                or_explain(ide::symbols_at(&call.snapshot, &source, &names)?, || {
+                    undeclared(written)
+                })
             }
-            _ => Err(Failure::new(
-                "give `name`, or `path` and `name`, or `path`, `line` and `name` or `column`.",
-            )
-            .code("invalid_arguments")),
+            _ => Err(Failure::new("give `name`, with or without `path`, or `path` and `line`.")
+                .code("invalid_arguments")),
         }
     }
 
@@ -105,66 +105,63 @@ fn in_file(call: &Call, source: &Arc<Source>, name: &str) -> Found {
     })
 }
 
-fn on_line(call: &Call, source: &Arc<Source>, line: u32, column: Option<u32>, name: &str) -> Found {
+/// The places on `line` that `column` or `name` picks. Never empty.
+pub fn names_on_line(
+    source: &Arc<Source>,
+    line: u32,
+    column: Option<u32>,
+    name: Option<&str>,
+) -> Result<Vec<TextRange>, Failure> {
     let range = line_range(source, line)?;
+    let offset =
+        column.map(TextSize::new).filter(|it| *it <= range.len()).map(|it| range.start() + it);
+    let Some(name) = name else {
+        let file = IndexedFile::new(source);
+        let found = offset.and_then(|offset| {
+            let import = file.import_at(offset).map(|import| import.range);
+            import.or_else(|| Some(file.occurrence_at(offset)?.range()))
+        });
+        return found.map(|it| vec![it]).ok_or_else(|| nameless(&file, range, column));
+    };
     let all = ide::spellings(source, name);
-    let mut here: Vec<_> = all.iter().copied().filter(|it| range.contains_range(*it)).collect();
-    let offset = column.map(|column| Point { line, column }.offset(source.text()));
+    let here: Vec<_> = all.iter().copied().filter(|it| range.contains_range(*it)).collect();
     // A column that misses the name is a miscount, and the name is the better evidence.
     if let Some(&exact) = here.iter().find(|it| offset.is_some_and(|at| it.contains(at))) {
-        here = vec![exact];
+        return Ok(vec![exact]);
     }
-    or_explain(ide::symbols_at(&call.snapshot, source, &here)?, || {
-        if !here.is_empty() {
-            return undeclared(name);
-        }
-        unspelt(source, name).unwrap_or_else(|| {
-            let mut lines: Vec<_> =
-                all.iter().map(|it| source.text().line_of(it.start()) + 1).collect();
-            lines.dedup();
-            lines.sort_by_key(|other| other.abs_diff(line));
-            let nearest: Vec<_> = lines.iter().take(MAX_HINTS).map(u32::to_string).collect();
-            format!(
-                "`{name}` is not on line {line}. The nearest lines with it: {}.",
-                nearest.join(", ")
-            )
-        })
-    })
+    if !here.is_empty() {
+        return Ok(here);
+    }
+    let message = unspelt(source, name).unwrap_or_else(|| {
+        let mut lines: Vec<_> =
+            all.iter().map(|it| source.text().line_of(it.start()) + 1).collect();
+        lines.dedup();
+        lines.sort_by_key(|other| other.abs_diff(line));
+        let nearest: Vec<_> = lines.iter().take(MAX_HINTS).map(u32::to_string).collect();
+        format!(
+            "`{name}` is not on line {line}. The nearest lines with it: {}.",
+            nearest.join(", ")
+        )
+    });
+    Err(Failure::new(message).code("not_found"))
 }
 
-fn at(call: &Call, source: &Arc<Source>, line: u32, column: u32) -> Found {
-    let range = line_range(source, line)?;
-    let file = IndexedFile::new(source);
-    let offset =
-        Some(TextSize::new(column)).filter(|it| *it <= range.len()).map(|it| range.start() + it);
-    let name = offset.and_then(|offset| {
-        let import = file.import_at(offset).map(|import| import.range);
-        import.or_else(|| Some(file.occurrence_at(offset)?.range()))
-    });
-    let Some(name) = name else {
-        let names = file.occurrences().iter().filter(|it| range.contains_range(it.range()));
-        let names = names.filter(|it| !it.is_operator()).take(MAX_HINTS);
-        let column_of = |start: TextSize| u32::from(start - range.start());
-        let names: Vec<_> = names
-            .map(|it| format!("`{}` at {}", file.spelling(*it), column_of(it.range().start())))
-            .collect();
-        let advice = if names.is_empty() {
-            format!(
-                "That line has none: `{}`. Lines count from 1",
-                shortened(&source.as_str()[range], 100)
-            )
-        } else {
-            format!("That line has {}", names.join(", "))
-        };
-        let message = format!(
-            "there is no name at column {column} of line {line}. {advice}. You can give `name` instead of `column`."
-        );
-        return Err(Failure::new(message).code("bad_position"));
+fn nameless(file: &IndexedFile, line: TextRange, column: Option<u32>) -> Failure {
+    let names = file.occurrences().iter().filter(|it| line.contains_range(it.range()));
+    let describe = |it: &Occurrence| {
+        format!("`{}` at {}", file.spelling(*it), u32::from(it.range().start() - line.start()))
     };
-    let name = FileRange { source: source.clone(), range: name };
-    or_explain(ide::symbols_at(&call.snapshot, source, &[name.range])?, || {
-        undeclared(name.as_str())
-    })
+    let names: Vec<_> =
+        names.filter(|it| !it.is_operator()).take(MAX_HINTS).map(describe).collect();
+    let miss =
+        column.map(|column| format!("there is no name at column {column}. ")).unwrap_or_default();
+    let message = if names.is_empty() {
+        let text = shortened(&file.source().as_str()[line], 100);
+        format!("{miss}That line has no names: `{text}`. Lines count from 1.")
+    } else {
+        format!("{miss}Give one of that line's as `name` or `column`: {}.", names.join(", "))
+    };
+    Failure::new(message).code("bad_position")
 }
 
 fn line_range(source: &Source, line: u32) -> Result<TextRange, Failure> {
@@ -172,8 +169,7 @@ fn line_range(source: &Source, line: u32) -> Result<TextRange, Failure> {
     let count = text.line_count() - u32::from(text.as_str().ends_with(['\n', '\r']));
     if !(1..=count).contains(&line) {
         let path = source.path().display();
-        let message =
-            format!("{path} has {count} lines, so no line {line}. Give `name` without `line`.");
+        let message = format!("{path} has {count} lines, so no line {line}. Read the file again.");
         return Err(Failure::new(message).code("bad_position"));
     }
     Ok(text.line_range(line - 1))

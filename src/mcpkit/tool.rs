@@ -91,6 +91,11 @@ impl<S> Tool<S> {
         self.annotate("destructiveHint", false)
     }
 
+    /// It may overwrite or delete things. Clients assume so, but this says that it is meant.
+    pub fn destructive(self) -> Tool<S> {
+        self.annotate("readOnlyHint", false).annotate("destructiveHint", true)
+    }
+
     /// Repeating a call has no further effect.
     pub fn idempotent(self) -> Tool<S> {
         self.annotate("idempotentHint", true)
@@ -99,6 +104,11 @@ impl<S> Tool<S> {
     /// It deals with a closed set of things, such as a workspace, and not with the internet.
     pub fn closed_world(self) -> Tool<S> {
         self.annotate("openWorldHint", false)
+    }
+
+    /// It may reach anything, the internet included. Clients assume this too.
+    pub fn open_world(self) -> Tool<S> {
+        self.annotate("openWorldHint", true)
     }
 
     fn annotate(mut self, hint: &str, value: bool) -> Tool<S> {

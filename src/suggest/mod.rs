@@ -22,6 +22,7 @@ mod wire;
 
 pub use actor::{State, Status, Urgency};
 pub use compilers::Compilers;
+pub use hazards::is_in_generic_code;
 pub use invocation::{Invocation, denial_advice};
 pub use message::{Message, Place, Point, Severity};
 pub use pipe::{Failure, FailureKind};

@@ -14,7 +14,7 @@ const OPTIONS: [&str; 10] = [
     "--listFullPaths",
     "--unitsep:on",
     "--colors:off",
-    "--processing:off",
+    "--processing:filenames",
     "--spellSuggest:0",
     "--errorMax:0",
     "--hint:Conf:off",
@@ -25,6 +25,8 @@ const OPTIONS: [&str; 10] = [
 
 pub struct Report {
     pub messages: Vec<Message>,
+    /// The files that were imported or included while hints were on.
+    pub compiled: Vec<PathBuf>,
     /// Set if the compiler died or gave up without saying where: the messages are not all.
     pub breakdown: Option<String>,
 }
@@ -76,6 +78,9 @@ pub(super) fn compile(
     };
     let output = process::run(command, job.priority, settings.timeout, cancel)?;
     let (mut messages, unfinished) = check_output::parse(&output.stderr);
+    let steps = messages.extract_if(.., |it| it.code.as_deref() == Some("Processing"));
+    // `>> importer: import: PATH`
+    let compiled = steps.filter_map(|it| Some(it.text.splitn(3, ": ").nth(2)?.into())).collect();
     for message in &mut messages {
         if let Some(advice) = denial_advice(&message.text, settings) {
             message.text += &format!("\n{advice}");
@@ -96,7 +101,7 @@ pub(super) fn compile(
             None => format!("nim check crashed ({})", output.status),
         }
     });
-    Ok((Report { messages, breakdown }, output.stdout))
+    Ok((Report { messages, compiled, breakdown }, output.stdout))
 }
 
 /// Where a build that was given [`product_options`] leaves its program.

@@ -111,3 +111,30 @@ fn only_a_root_that_changed_is_compiled_again() {
     agent.project.write("b.nim", "echo 3\n");
     assert_eq!(compilations(&mut agent), 3);
 }
+
+#[test]
+fn a_file_that_the_compiler_skipped_is_not_called_clean() {
+    let mut agent = Agent::new(
+        "#- main.nim\nimport always\nwhen true: import taken\nwhen false: import never\n#- always.nim\n#- taken.nim\n#- never.nim\nlet x: int = 'a'",
+    );
+    let is_partial = |agent: &mut Agent, path| {
+        agent.ask("nimCheckFile", json!({"path": path})).get("partial").is_some()
+    };
+    let files = ["main.nim", "always.nim", "taken.nim", "never.nim"];
+    assert_eq!(files.map(|it| is_partial(&mut agent, it)), [false, false, false, true]);
+    agent.project.write("nim.cfg", "--hints:off\n");
+    assert_eq!(files.map(|it| is_partial(&mut agent, it)), [false, false, true, true]);
+    agent.project.write("never.nim", "let = 1\n");
+    assert_eq!(agent.ask("nimCheckFile", json!({"path": "never.nim"}))["errors"], 1);
+}
+
+#[test]
+fn progress_counts_the_roots() {
+    let mut agent = Agent::new("#- a.nim\necho 1\n#- b.nim\necho 2");
+    agent.client.meta["progressToken"] = "check".into();
+    agent.client.start(1, "tools/call", json!({"name": "nimCheckProject"}));
+    let messages = std::iter::repeat_with(|| agent.client.receive());
+    let reports: Vec<_> = messages.take_while(|it| it.get("id").is_none()).collect();
+    let last = &reports.last().unwrap()["params"];
+    assert_eq!((&last["progress"], &last["total"]), (&json!(2.0), &json!(2.0)));
+}

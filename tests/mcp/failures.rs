@@ -53,16 +53,16 @@ fn a_miss_says_what_is_there_instead() {
     ];
     let refusals = misses.map(|arguments| agent.refusal("nimFindReferences", arguments) + "\n");
     expect![[r#"
-        bad_position: ./src/till.nim has 15 lines, so no line 16. Give `name` without `line`.
+        bad_position: ./src/till.nim has 15 lines, so no line 16. Read the file again.
         invalid_arguments: `line`: value is less than the minimum of 1
-        bad_position: there is no name at column 0 of line 8. That line has `basket` at 2, `add` at 9, `catalog` at 13, `find` at 21. You can give `name` instead of `column`.
-        bad_position: there is no name at column 4000000000 of line 8. That line has `basket` at 2, `add` at 9, `catalog` at 13, `find` at 21. You can give `name` instead of `column`.
-        bad_position: there is no name at column 8 of line 1. That line has none: `## The command-line till.`. Lines count from 1. You can give `name` instead of `column`.
+        bad_position: there is no name at column 0. Give one of that line's as `name` or `column`: `basket` at 2, `add` at 9, `catalog` at 13, `find` at 21.
+        bad_position: there is no name at column 4000000000. Give one of that line's as `name` or `column`: `basket` at 2, `add` at 9, `catalog` at 13, `find` at 21.
+        bad_position: there is no name at column 8. That line has no names: `## The command-line till.`. Lines count from 1.
         not_found: `basket` is not on line 12. The nearest lines with it: 11, 10, 9, 8, 7.
         not_found: the code of ./src/till.nim does not mention `trolley`. Give `name` alone to look everywhere.
-        invalid_arguments: give `name`, or `path` and `name`, or `path`, `line` and `name` or `column`.
+        bad_position: Give one of that line's as `name` or `column`: `basket` at 2, `add` at 9, `catalog` at 13, `find` at 21.
         not_found: neither the workspace nor what its entry points import declares `trolley`. Search with nimFindSymbols, or name its module, as in `json.parseJson`. For a local, or a symbol that a macro generates, add the `path` and `line` of a use.
-        invalid_arguments: give `name`, or `path` and `name`, or `path`, `line` and `name` or `column`.
+        invalid_arguments: give `name`, with or without `path`, or `path` and `line`.
         invalid_arguments: Additional properties are not allowed ('symbol' was unexpected)
     "#]].assert_eq(&refusals.concat());
 }

@@ -141,6 +141,42 @@ echo made() + 1
 }
 
 #[test]
+fn a_use_in_code_that_is_not_compiled_is_listed_as_unconfirmed() {
+    let mut agent = Agent::new(
+        "
+#- sizes.nim
+type Box* = object
+  size*: int
+type Bag* = object
+  size*: int
+proc make*[T](): T = discard
+#- never.nim
+import sizes
+echo make[Box]().size
+#- main.nim
+import sizes
+echo make[Bag]().size
+when false:
+  import never
+  echo make[Box]().size
+when true:
+  echo make[Box]().size
+  echo make[Bag]().size
+proc unused[T](x: T): int = x.size
+",
+    );
+    let found = agent.ask("nimFindReferences", json!({"name": "Box.size"}));
+    expect![[r#"
+        ./main.nim:7:19
+        ./main.nim:5:19 | true
+        ./main.nim:9:30 | true
+        ./never.nim:2:17 | true
+    "#]]
+    .assert_eq(&agent.rows(&found["refs"], "unconfirmed"));
+    assert!(found["partial"].as_str().unwrap().contains("`unconfirmed`"), "{found}");
+}
+
+#[test]
 fn a_type_definition_shows_the_fields() {
     let mut agent = Agent::in_shop();
     let basket = json!({"path": "src/till.nim", "line": 8, "column": 2});
@@ -196,6 +232,16 @@ fn symbols_are_listed_and_searched() {
         ./src/shop/catalog.nim:26:5 | Proc | sampleCatalog | proc sampleCatalog*(): Catalog =
     "#]]
     .assert_eq(&found);
+}
+
+#[test]
+fn a_search_is_whole_and_a_near_miss_is_marked() {
+    let procs: String = (0..300).map(|it| format!("proc zebraNo{it}() = discard\n")).collect();
+    let mut agent = Agent::new(&procs);
+    let found = agent.ask("nimFindSymbols", json!({"query": "ZEBRA_no"}));
+    assert_eq!((&found["total"], found.get("partial")), (&json!(300), None));
+    let near = agent.ask("nimFindSymbols", json!({"query": "zbrNo299"}));
+    assert!(near["syms"][0]["name"] == "zebraNo299" && near["partial"].is_string(), "{near}");
 }
 
 #[test]

@@ -8,7 +8,9 @@ mod client;
 mod support;
 
 mod checks;
+mod expansion;
 mod failures;
 mod lookups;
 mod modules;
 mod server;
+mod test_runs;

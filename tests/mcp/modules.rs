@@ -127,7 +127,7 @@ fn a_problem_is_shown_for_as_long_as_it_lasts() {
     expect![[r#"
         [
           "ignoring `timeout` = \"soon\" in nimlangserver.json: expected a whole number of milliseconds, 1 or more",
-          "the dependency `absent` is not installed"
+          "`absent`, which ./app.nimble needs, is not installed"
         ]"#]].assert_eq(&agent.pretty(&problems));
     agent.project.write("nimlangserver.json", "{}");
     agent.project.write("app.nimble", "requires \"ruler\"\n");

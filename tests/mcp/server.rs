@@ -37,11 +37,13 @@ fn every_tool_is_on_one_page_with_schemas_and_annotations() {
         nimCheckFile(limit offset path) idempotentHint readOnlyHint
         nimCheckProject(limit offset) idempotentHint readOnlyHint
         nimDefinition(column limit line name offset path) idempotentHint readOnlyHint
+        nimExpandMacro(column level limit line name offset path) idempotentHint readOnlyHint
         nimFindReferences(column limit line name offset path) idempotentHint readOnlyHint
         nimFindSymbols(limit offset query) idempotentHint readOnlyHint
         nimFindTypeDefinition(column line name path) idempotentHint readOnlyHint
         nimListSymbols(limit offset path) idempotentHint readOnlyHint
         nimModuleApi(filter limit module offset) idempotentHint readOnlyHint
+        nimRunTests(filter path timeout) destructiveHint openWorldHint
         nimWorkspace(limit offset) idempotentHint readOnlyHint
     "#]]
     .assert_eq(&table);

@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::ide::{self, Findings};
-use crate::mcp::call::{Call, compiler_failure};
+use crate::ide::{self, Findings, Narrowing};
+use crate::mcp::call::{Call, workspace_failure};
 use crate::mcp::page::{Extent, Page, shortened};
 use crate::mcp::shapes::Location;
 use crate::mcpkit::Failure;
-use crate::project::MissingToolchain;
 use crate::suggest::Severity;
 
 /// A type mismatch lists every overload, and what matters comes first.
 const MAX_MESSAGE_BYTES: usize = 2_000;
 const MAX_RELATED: usize = 6;
+const SKIPPED: &str = "Only this file's syntax is sure to have been checked: its program imports it \
+    under a `when`, and the compiler did not report compiling it on this machine.";
 
 #[derive(Serialize, JsonSchema)]
 pub struct Checked {
@@ -50,14 +51,17 @@ struct Note {
 
 /// No `paths` means the whole workspace.
 pub fn run(call: &Call, paths: &[PathBuf], page: &Page) -> Result<Checked, Failure> {
-    call.context.progress(0.0, None, "running nim check");
-    let Findings { roots, mut diagnostics, failures, .. } = ide::check_paths(&call.snapshot, paths)
-        .map_err(|error| {
-            if error.is::<MissingToolchain>() {
-                return compiler_failure(error);
-            }
-            Failure::new(format!("{error:#} (nimWorkspace shows what the server has found)"))
-        })?;
+    let progress = |done: usize, all: usize| {
+        call.context.progress(done as f64, Some(all as f64), "running nim check");
+    };
+    let Findings { roots, mut diagnostics, failures, skipped, .. } =
+        ide::check_narrowed(&call.snapshot, paths, &Narrowing::default(), &progress)
+            .map_err(workspace_failure)?;
+    for path in skipped.iter().filter(|_| failures.is_empty()) {
+        if !diagnostics.iter().any(|it| it.location.source.path() == path) {
+            diagnostics.extend(ide::syntax_errors(&call.snapshot.files.read(path)?));
+        }
+    }
     let count = |severity| diagnostics.iter().filter(|it| it.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     let partial = (!failures.is_empty()).then(|| {
@@ -70,6 +74,7 @@ pub fn run(call: &Call, paths: &[PathBuf], page: &Page) -> Result<Checked, Failu
         let advice = "The code is not known to compile. Run `nim check` on that file to see more.";
         return Err(Failure::new(format!("{partial}. {advice}")).code("compiler_failed"));
     }
+    let partial = partial.or((!skipped.is_empty()).then(|| SKIPPED.to_owned()));
     // So that no page of hints hides an error.
     diagnostics.sort_by_key(|it| it.severity);
     let (diags, extent) = page.cut(&diagnostics, partial, |it| Ok(Diagnostic::from(it)))?;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Call, Failure, Tool, reading};
-use crate::ide::{self, Answer};
+use crate::ide::{self, Answer, Uses};
 use crate::mcp::call::{compiler_failure, unconfirmed};
 use crate::mcp::page::Extent;
 use crate::mcp::shapes::Location;
@@ -15,7 +15,15 @@ struct References {
     definition: Location,
     #[serde(flatten)]
     extent: Extent,
-    refs: Vec<Location>,
+    refs: Vec<Use>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Use {
+    #[serde(flatten)]
+    location: Location,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unconfirmed: Option<bool>,
 }
 
 pub fn tool() -> Tool {
@@ -29,13 +37,22 @@ pub fn tool() -> Tool {
 
 fn run(call: &Call, PagedSymbol { symbol, page }: PagedSymbol) -> Result<References, Failure> {
     let symbol = symbol.find_one(call)?;
-    let Answer { value: mut uses, gap } =
-        ide::references(&call.snapshot, &symbol.cursor.source, symbol.cursor.range.start())?;
-    uses.retain(|it| !it.is_declaration);
+    let Answer { value: Uses { mut found, unconfirmed: doubtful }, gap } =
+        ide::uses(&call.snapshot, &symbol.cursor.source, symbol.cursor.range.start())?;
+    found.retain(|it| !it.is_declaration);
     let partial = match gap {
-        Some(gap) if uses.is_empty() => return Err(compiler_failure(gap)),
+        Some(gap) if found.is_empty() => return Err(compiler_failure(gap)),
+        None if !doubtful.is_empty() => Some(format!(
+            "The last {} of the list are marked `unconfirmed`: they spell the name in a `when` \
+             branch, generic or file that may not be compiled here. Read them to decide.",
+            doubtful.len()
+        )),
         gap => unconfirmed(gap),
     };
-    let (refs, extent) = page.cut(&uses, partial, |it| Ok(Location::from(&it.location)))?;
+    let certain = found.iter().map(|it| (&it.location, None));
+    let all: Vec<_> = certain.chain(doubtful.iter().map(|it| (it, Some(true)))).collect();
+    let (refs, extent) = page.cut(&all, partial, |&(place, unconfirmed)| {
+        Ok(Use { location: place.into(), unconfirmed })
+    })?;
     Ok(References { definition: Location::from(&symbol.location), extent, refs })
 }

@@ -4,9 +4,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Call, Failure, Tool, reading};
-use crate::ide::{self, Snapshot};
+use crate::ide::{self, Snapshot, SymbolSearch};
 use crate::mcp::page::Page;
 use crate::mcp::shapes::Symbols;
+
+const MAX_NEAR_MISSES: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -27,9 +29,21 @@ pub fn tool() -> Tool {
 
 fn run(call: &Call, Arguments { query, page }: Arguments) -> Result<Symbols, Failure> {
     let Snapshot { files, workspace, cancel, .. } = &call.snapshot;
-    let found = ide::workspace_symbols(files, workspace, &query, cancel)?;
-    let is_capped = found.len() == ide::MAX_WORKSPACE_SYMBOLS;
-    let capped = is_capped.then(|| "These are only the best matches. Narrow the query.".to_owned());
-    let partial = workspace.scan(files).limit.as_ref().map(ToString::to_string).or(capped);
+    let search = |is_fuzzy, limit| {
+        ide::search_workspace_symbols(
+            files,
+            workspace,
+            &query,
+            SymbolSearch { is_fuzzy, limit },
+            cancel,
+        )
+    };
+    let mut found = search(false, usize::MAX)?;
+    let mut partial = workspace.scan(files).limit.as_ref().map(ToString::to_string);
+    if found.is_empty() {
+        found = search(true, MAX_NEAR_MISSES)?;
+        let remark = "No name contains the query. These have its letters in the same order.";
+        partial = partial.or((!found.is_empty()).then(|| remark.to_owned()));
+    }
     Symbols::new(&found, &page, partial)
 }

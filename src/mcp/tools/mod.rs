@@ -4,11 +4,13 @@ mod check;
 mod check_file;
 mod check_project;
 mod definition;
+mod expand_macro;
 mod find_references;
 mod find_symbols;
 mod find_type_definition;
 mod list_symbols;
 pub mod module_api;
+mod run_tests;
 pub mod workspace;
 
 use schemars::JsonSchema;
@@ -26,11 +28,13 @@ pub fn all() -> Vec<Tool> {
         check_file::tool(),
         check_project::tool(),
         definition::tool(),
+        expand_macro::tool(),
         find_references::tool(),
         find_symbols::tool(),
         find_type_definition::tool(),
         list_symbols::tool(),
         module_api::tool(),
+        run_tests::tool(),
         workspace::tool(),
     ]
 }
