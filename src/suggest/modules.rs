@@ -62,6 +62,15 @@ impl Modules {
         &self.0
     }
 
+    /// `some` must be in the order of this list.
+    pub fn has_cycle_among(&self, some: &[&Module]) -> bool {
+        some.iter().enumerate().any(|(index, module)| {
+            let is_later =
+                |&need: &usize| some[index + 1..].iter().any(|it| std::ptr::eq(*it, &self.0[need]));
+            module.needs.iter().any(is_later)
+        })
+    }
+
     /// Changes with any of the files but `except`.
     pub fn revision(&self, except: Option<&Path>) -> Revision {
         let others = self.0.iter().filter(|module| except.is_none_or(|path| !module.is(path)));

@@ -155,6 +155,14 @@ impl Session {
     ) -> anyhow::Result<bool> {
         let queried = query.files();
         let stale = self.ledger.stale(&query.modules, &queried);
+        // Recompiling one module of a cycle marks the others for it again, without end, and each
+        // later import would enter the cycle from wherever it happens to point.
+        let compiled_before = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
+        let others =
+            compiled_before.map(|&(module, _)| module).filter(|it| !queried.contains(&it.path()));
+        if query.modules.has_cycle_among(&others.collect::<Vec<_>>()) {
+            return Ok(false);
+        }
         let mut imports = Vec::new();
         for &(module, staleness) in &stale {
             let path = module.path();

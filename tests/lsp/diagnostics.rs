@@ -222,3 +222,17 @@ fn checks_can_be_left_to_saving() {
     editor.save(MAIN);
     assert_eq!(editor.errors(MAIN), ["1: undeclared identifier: 'one'"]);
 }
+
+#[test]
+fn closed_files_stay_clear_without_project_checks() {
+    let project = Project::new("#- main.nim\nimport lib\necho missing\n#- lib.nim\necho absent");
+    let settings =
+        json!({ "autoCheckProject": false, "checkOnSave": false, "autoCheckFile": false });
+    let mut editor = Setup::new(&project).settings(settings).start();
+    editor.open(MAIN);
+    assert_eq!(editor.errors(MAIN), ["2: undeclared identifier: 'missing'"]);
+    assert_eq!(editor.errors("lib.nim"), NONE);
+    editor.replace(MAIN, "import lib", "import lib\necho another");
+    editor.save(MAIN);
+    assert!(!editor.errors(MAIN).concat().contains("another"));
+}

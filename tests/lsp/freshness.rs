@@ -103,3 +103,30 @@ fn random_edits_saves_closes_and_changes_on_disk_leave_no_stale_answer() {
         }
     }
 }
+
+#[test]
+fn modules_that_import_each_other_stay_current() {
+    let project = Project::new(
+        r#"
+#- egg.nim
+type Egg* = object
+import hen
+proc size*(): auto = weight(Egg())
+let own = size()
+#- hen.nim
+import egg
+proc weight*(egg: Egg): auto = 1
+let laid = weight(Egg())
+#- main.nim
+import egg, hen
+let both = (size(), weight(Egg()))
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "egg.nim", "hen.nim"]);
+    for (literal, name) in LITERALS {
+        editor.replace("hen.nim", "auto = ", &format!("auto = {literal} # "));
+        assert_eq!(editor.hover("main.nim", "let $0both"), format!("let both: ({name}, {name})"));
+        assert_eq!(editor.hover("hen.nim", "let $0laid"), format!("let laid: {name}"));
+        assert_eq!(editor.hover("egg.nim", "let $0own"), format!("let own: {name}"));
+    }
+}

@@ -260,3 +260,23 @@ fn serve_gives_each_client_its_own_session() {
     eventually("the first session's compiler is gone", || !is_alive(ended));
     assert_eq!(second.hover(MAIN, "let $0value"), "let value: char");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_death_is_final_without_auto_restart_and_silent_if_so_asked() {
+    let project = Project::new(VALUE);
+    let settings =
+        json!({ "autoRestart": false, "notificationVerbosity": "error", "autoCheckFile": false });
+    let mut editor = Setup::new(&project).settings(settings).start();
+    editor.open(MAIN);
+    hovers(&mut editor);
+    signal(compiler(&mut editor), "KILL");
+    for literal in ["'a'", "true"] {
+        editor.set_text(MAIN, &format!("let value = {literal}\n"));
+        assert_eq!(editor.hover(MAIN, "let $0value"), format!("let value = {literal}"));
+    }
+    let status = editor.status();
+    assert_eq!(status["nimsuggestInstances"], json!([]));
+    assert!(status["projectErrors"][0]["errorMessage"].as_str().unwrap().contains("killed"));
+    assert_eq!(editor.messages(), [""; 0]);
+}
