@@ -8,7 +8,7 @@ use clap::Args;
 use super::console::{Format, Output, progress, warn};
 use super::{Outcome, real_paths};
 use crate::ide::{self, Narrowing, Snapshot};
-use crate::report::findings as report;
+use crate::report::{findings as report, path};
 use crate::suggest::Severity;
 
 #[derive(Args)]
@@ -48,6 +48,11 @@ pub fn run(snapshot: &Snapshot, check: &Check, output: &mut Output) -> anyhow::R
         Format::Sarif => output.json(&report::sarif(&findings)),
         Format::Junit => output.text(&report::junit(&findings, limit)?),
     }?;
+    for file in
+        findings.skipped.iter().filter(|_| check.changed_since.is_none() && check.shard.is_none())
+    {
+        warn(&format!("warning: {} was not checked: no root compiles it", path(file)));
+    }
     match findings.roots.is_empty() {
         true => {
             warn("the workspace has roots, but --changed-since or --shard leaves none to check")

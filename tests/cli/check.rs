@@ -218,3 +218,11 @@ fn changes_and_shards_choose_the_roots() {
     let unknown = check(&["--changed-since", "nowhere"]);
     assert!(unknown.code == 2 && unknown.stderr.contains("nowhere"), "{}", unknown.stderr);
 }
+
+#[test]
+fn a_named_file_that_no_root_compiles_is_not_called_clean_in_silence() {
+    let project =
+        Project::new("#- main.nim\nwhen false: import part\n#- part.nim\nlet n: int = 'x'");
+    let ran = run(&project, &["check", "part.nim"]);
+    assert!(ran.stderr.contains("part.nim was not checked"), "{}", ran.stderr);
+}
