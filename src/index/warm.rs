@@ -41,12 +41,14 @@ pub fn warm_up(files: &Files, workspace: &Workspace, stop: &AtomicBool) -> usize
         index(workspace.scan(files).sources.clone());
     }
     if !is_stopped() {
-        roots.extend(workspace.entry_points(files));
+        roots.extend(workspace.outermost_entry_points(files));
     }
     let library = workspace.toolchain(files).ok().and_then(|toolchain| toolchain.library.clone());
     let searched = roots.iter().flat_map(|root| &root.search_paths).chain(&library);
     let mut directories: Vec<_> =
         searched.filter(|path| workspace.is_dependency(files, &path.join("_"))).collect();
+    // Beside the workspace there may be anything.
+    directories.retain(|path| !workspace.folders().iter().any(|folder| folder.starts_with(path)));
     directories.sort();
     directories.dedup_by(|inner, outer| inner.starts_with(&**outer));
     for directory in directories.into_iter().take_while(|_| !is_stopped()) {

@@ -1,4 +1,4 @@
-//! The places where putting nimsuggest's cursor is known to crash it.
+//! The code that is known to crash nimsuggest, or to leave it giving wrong answers.
 
 use crate::syntax::{Node, NodeKind, TokenKind, Tree};
 use crate::text::TextSize;
@@ -21,6 +21,25 @@ pub fn is_unsafe_to_complete(source: &Source, cursor: TextSize) -> bool {
     on_line.iter().any(|token| matches!(token.kind, TokenKind::Import | TokenKind::From))
         || tree.import_at(cursor).is_some()
         || tree.is_in_type_section(cursor)
+}
+
+/// Recompiling a module adds its pure enums and converters to those of the last time, and from
+/// then on its importers find each of them ambiguous.
+pub fn piles_up_exports(source: &Source) -> bool {
+    struct PilesUp(bool);
+    let find = || {
+        let tree = source.tree();
+        let piles_up = |node: Node| match node.kind() {
+            NodeKind::Routine => node.keyword() == TokenKind::Converter,
+            NodeKind::TypeDef => {
+                node.inside(NodeKind::Value).is_some_and(|value| value.kind() == NodeKind::Enum)
+                    && node.descendants().any(|part| part.is_name("pure"))
+            }
+            _ => false,
+        };
+        PilesUp(tree.root().descendants().any(piles_up))
+    };
+    source.derived(find).0
 }
 
 /// As far as its spelling tells. `multisync` turns its union into two plain routines.

@@ -23,6 +23,7 @@ struct Entry {
     compiled_at: u64,
     /// False after a query, which stops at the cursor or compiles a rewritten text.
     is_whole: bool,
+    is_recompiled: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,9 +86,20 @@ impl Ledger {
 
     fn enter<'a>(&mut self, modules: impl IntoIterator<Item = &'a Module>, is_whole: bool) {
         for module in modules {
-            let entry = Entry { identity: module.identity, compiled_at: self.clock, is_whole };
+            let is_recompiled = self.entry(module.path()).is_some();
+            let entry = Entry {
+                is_recompiled,
+                identity: module.identity,
+                compiled_at: self.clock,
+                is_whole,
+            };
             self.entries.insert(module.path().into(), entry);
         }
+    }
+
+    /// Whether the compiler has been through `module` again since it started.
+    pub fn is_recompiled(&self, module: &Module) -> bool {
+        self.entry(module.path()).is_some_and(|entry| entry.is_recompiled)
     }
 
     fn entry(&self, path: &Path) -> Option<&Entry> {

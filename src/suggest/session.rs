@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
+use super::hazards::piles_up_exports;
 use super::invocation::Invocation;
 use super::ledger::{Ledger, Staleness};
 use super::message::Point;
@@ -163,39 +164,65 @@ impl Session {
         if query.modules.has_cycle_among(&others.collect::<Vec<_>>()) {
             return Ok(false);
         }
-        let mut imports = Vec::new();
-        for &(module, staleness) in &stale {
+        let is_stale = |module: &Module| {
+            stale
+                .iter()
+                .any(|&(it, staleness)| std::ptr::eq(it, module) && staleness != Staleness::New)
+        };
+        let is_spoilt = |module: &Module| {
+            (self.ledger.is_recompiled(module) || is_stale(module))
+                && !query.is_in_queried_module(module)
+                && piles_up_exports(&module.source)
+        };
+        if query.modules.list().iter().any(is_spoilt) {
+            return Ok(false);
+        }
+        let (mut known, mut unknown) = (Vec::new(), Vec::new());
+        for &(module, staleness) in
+            stale.iter().filter(|(module, _)| !module.is(query.source.path()))
+        {
             let path = module.path();
-            if module.is(query.source.path()) {
-                continue;
-            }
-            // Asking costs a whole sleep on the slow path, and a needless import only costs time.
-            let is_assumed = staleness == Staleness::Inherited && self.pipe.slow_reason().is_some();
-            let is_known = is_assumed || self.knows(path, patience)?;
-            if is_known && staleness != Staleness::Inherited {
-                let text = module.source.is_open().then(|| module.source.as_str());
-                let line = self.command("mod", path, text, NOWHERE)?;
-                self.pipe.send(&line, patience)?;
-            } else if !is_known && files.is_unsaved(&module.source) {
+            let is_known = self.knows(path, patience)?;
+            if !is_known && files.is_unsaved(&module.source) {
                 // Naming an unknown file compiles it as a program, whatever it really is.
                 return Ok(false);
             }
-            let is_wanted = is_known || query.is_imported_directly(module);
-            if is_wanted && !module.is_include && !queried.contains(&path) {
-                imports.push(path);
+            if !module.is_include && !queried.contains(&path) {
+                if is_known && !self.unproven.contains(path) {
+                    known.push(module);
+                    continue;
+                }
+                unknown.extend((is_known || query.is_imported_directly(module)).then_some(path));
+            }
+            if is_known && staleness != Staleness::Inherited {
+                self.tell("mod", module, patience)?;
             }
         }
-        let [_, module] = queried;
-        if self.unproven.remove(module) || !self.knows(module, patience)? {
-            imports.push(module);
+        // By name, since only that clears the instances of the module's earlier generics.
+        for module in known {
+            self.tell("def", module, patience)?;
         }
-        if !imports.is_empty() {
-            let probe = self.invocation.shadows.add("probe.nim", &self.importing(&imports))?;
+        let [_, module] = queried;
+        if self.unproven.contains(module) || !self.knows(module, patience)? {
+            unknown.push(module);
+        }
+        if !unknown.is_empty() {
+            let probe = self.invocation.shadows.add("probe.nim", &self.importing(&unknown))?;
             self.pipe.send(&wire::command("def", &probe, None, NOWHERE)?, patience)?;
         }
-        self.known.insert(module.to_owned());
+        for path in unknown {
+            self.unproven.remove(path);
+            self.known.insert(path.to_owned());
+        }
         self.ledger.compiled(stale.iter().map(|&(module, _)| module), true);
         Ok(true)
+    }
+
+    /// Gives the compiler the true text of `module`, with a command that looks for nothing.
+    fn tell(&mut self, verb: &str, module: &Module, patience: &Patience) -> anyhow::Result<()> {
+        let text = module.source.is_open().then(|| module.source.as_str());
+        let line = self.command(verb, module.path(), text, NOWHERE)?;
+        self.pipe.send(&line, patience).map(drop)
     }
 
     /// Loads the query's modules that the root does not reach. False if any file has changed.
@@ -278,6 +305,11 @@ impl Query {
     /// The file that it names and the module that this is part of, which it compiles.
     fn files(&self) -> [&Path; 2] {
         [self.source.path(), self.starts.first().map_or(self.source.path(), PathBuf::as_path)]
+    }
+
+    fn is_in_queried_module(&self, module: &Module) -> bool {
+        self.files().iter().any(|path| module.is(path))
+            || module.is_include && self.is_imported_directly(module)
     }
 
     fn is_imported_directly(&self, module: &Module) -> bool {

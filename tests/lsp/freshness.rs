@@ -130,3 +130,20 @@ let both = (size(), weight(Egg()))
         assert_eq!(editor.hover("egg.nim", "let $0own"), format!("let own: {name}"));
     }
 }
+
+#[test]
+fn pure_enums_of_a_recompiled_module_are_not_ambiguous() {
+    let project = Project::new(
+        r#"
+#- modes.nim
+type Mode* {.pure.} = enum Fast, Slow
+let own = 1
+#- main.nim
+import modes
+let chosen = {Fast}
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "modes.nim"]);
+    assert_eq!(editor.hover("modes.nim", "let $0own"), "let own: int");
+    assert_eq!(editor.hover("main.nim", "let $0chosen"), "let chosen: set[Mode]");
+}
