@@ -74,10 +74,13 @@ impl Invocation {
         leading: &[&str],
         settings: &Settings,
     ) -> anyhow::Result<Command> {
-        let mut command = self.command(program, leading);
         if settings.trust {
-            return Ok(command);
+            return Ok(self.command(program, leading));
         }
+        // Even a check creates this directory, at a pragma such as `compile` or `localPassC`.
+        let cache = path_argument("--nimcache:", &self.shadows.directory().join("cache"));
+        let cache = cache.to_string_lossy();
+        let mut command = self.command(program, &[leading, &[&cache]].concat());
         let mut writable = vec![self.shadows.directory().to_owned()];
         if let Some(home) = std::env::home_dir().filter(|_| settings.log_nimsuggest) {
             let log = home.join("nimsuggest.log");

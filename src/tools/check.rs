@@ -92,7 +92,9 @@ pub(super) fn compile(
     let is_orderly = output.status.success()
         || output.status.code() == Some(1) && has_error && unfinished.is_empty();
     let breakdown = (!is_orderly).then(|| {
-        log::warn!("nim check of {} broke down:\n{}", root.file.display(), output.stderr);
+        let said = output.stderr.lines().filter(|line| !line.contains("[Processing]"));
+        let said = said.collect::<Vec<_>>().join("\n");
+        log::warn!("nim check of {} broke down:\n{said}", root.file.display());
         match unfinished.lines().next_back() {
             Some(last_words) => {
                 let advice = denial_advice(last_words, settings).unwrap_or_default();

@@ -101,7 +101,7 @@ fn only_a_root_that_changed_is_compiled_again() {
     let log = project.beside("compiled");
     let script = format!("echo >> '{}'\nexec '{}' \"$@\"", log.display(), tool("nim").display());
     let mut command = project.command();
-    command.env("PATH", project.program("nim", &script));
+    command.env("PATH", project.program("nim", &script)).arg("--trust");
     let mut agent = Agent::started_by(command, project);
     let compilations = |agent: &mut Agent| {
         assert_eq!(agent.ask("nimCheckProject", json!({}))["roots"], 2);
@@ -137,4 +137,14 @@ fn progress_counts_the_roots() {
     let reports: Vec<_> = messages.take_while(|it| it.get("id").is_none()).collect();
     let last = &reports.last().unwrap()["params"];
     assert_eq!((&last["progress"], &last["total"]), (&json!(2.0), &json!(2.0)));
+}
+
+#[test]
+fn a_module_with_c_sources_is_checked_before_it_was_ever_built() {
+    let mut agent = Agent::new(
+        "#- main.nim\n{.compile: \"part.c\".}\n{.localPassC: \"-O2\".}\nlet n* = 1.5\n#- part.c",
+    );
+    assert_eq!(agent.ask("nimCheckProject", json!({}))["errors"], 0);
+    let found = agent.list("nimDefinition", json!({"name": "n"}), "signature");
+    assert!(found.contains("let n*: float"), "{found}");
 }
