@@ -154,7 +154,10 @@ impl Arguments {
                 Err(error) => error,
             };
             match unknown_option(&error, &arguments).filter(|_| !has_command) {
-                Some(index) => log::warn!("ignoring {}", arguments.remove(index).display()),
+                Some(index) => {
+                    let ignored = arguments.remove(index);
+                    log::warn!("ignoring {}", ignored.display());
+                }
                 None => {
                     drop(error.print());
                     let code = if has_command { 2 } else { 1 };

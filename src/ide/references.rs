@@ -11,7 +11,7 @@ use super::meaning::{Meaning, Names};
 use super::{Answer, Snapshot, coverage};
 use crate::index::{DeclarationKind, IndexedFile, Occurrence, Resolution, Resolver, Role};
 use crate::project::Root;
-use crate::suggest::{Point, Urgency};
+use crate::suggest::{self, Point, Urgency};
 use crate::text::{TextRange, TextSize};
 use crate::vfs::{FileRange, Revision, Source};
 
@@ -159,7 +159,11 @@ impl Search<'_> {
                 candidates.iter_mut().for_each(|(it, is_settled)| *is_settled |= it.is_unrivalled);
             }
             if candidates.iter().any(|(it, is_proven)| !is_proven && !it.is_label()) {
-                groups.entry(root.configuration).or_insert((root, Vec::new())).1.push(source);
+                groups
+                    .entry(suggest::sharing_key(&root))
+                    .or_insert((root, Vec::new()))
+                    .1
+                    .push(source);
             }
             self.sort(candidates);
         }

@@ -27,4 +27,5 @@ pub use invocation::{Invocation, denial_advice};
 pub use message::{Message, Place, Point, Severity};
 pub use pipe::{Failure, FailureKind};
 pub use questions::Compiler;
+pub use session::sharing_key;
 pub use wire::{ExceptionHint, Expansion, Reply, Symbol};

@@ -14,6 +14,7 @@ use crate::process::{self, Cancel, Cancelled, Child, Priority, Waker};
 
 const END_OF_REPLY: &[u8] = b"!EOF!";
 const MAX_REPLY_BYTES: u64 = 256 << 20;
+const RE_WAKE: Duration = Duration::from_millis(250);
 const KEPT_STDERR_BYTES: usize = 8 << 10;
 
 pub struct Pipe {
@@ -148,6 +149,8 @@ impl Pipe {
                     unwanted = never();
                     timeout = patience.unwanted.as_ref().map_or(timeout, |it| it.1.min(timeout));
                 },
+                // Stray output passes for the start of a reply, and lets the child fall asleep.
+                default(RE_WAKE) => self.waker.iter().for_each(Waker::wake),
                 recv(deadline(timeout)) -> _ => break true,
                 recv(patience.stop.signal()) -> _ => {
                     self.is_broken = true;

@@ -17,7 +17,7 @@ use super::wire::{self, NOWHERE, Reply};
 use crate::config::Settings;
 use crate::process::Priority;
 use crate::project::{Graph, Root, Version};
-use crate::vfs::{Files, Source};
+use crate::vfs::{Files, Revision, Source};
 
 /// What a process is for. It speaks one protocol for life, and each is good at something else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -72,11 +72,10 @@ impl Session {
     pub fn start(role: Role, setup: &Setup, patience: &Patience) -> anyhow::Result<Session> {
         let Setup { files, root, graphs, settings } = setup;
         let toolchain = root.toolchain.clone()?;
-        let has_v4 = toolchain.version.as_ref().is_none_or(|it| *it >= Version::new(2, 2, 0));
         let mut options = vec!["--tester", "--hint:Processing:off", "--spellSuggest:0"];
         options.extend(match role {
             Role::Resident => ["--v2"].as_slice(),
-            Role::Uses | Role::Expansion if has_v4 => &["--v4"],
+            Role::Uses | Role::Expansion if has_v4(root) => &["--v4"],
             Role::Uses | Role::Expansion => &["--v3"],
             Role::Exceptions => &["--v4", "--exceptionInlayHints:on"],
         });
@@ -249,7 +248,7 @@ impl Session {
         let imports = (!libraries.is_empty()).then(|| self.importing(&libraries));
         let includes = programs.iter().map(|it| format!("include {}\n", literal(it.path())));
         for text in imports.into_iter().chain(includes) {
-            // `con` is the one command that loads an unknown file, but it skips routine bodies.
+            // Only `con` and `sug` load an unknown file, but they skip routine bodies.
             self.probes += 1;
             let probe = self.invocation.shadows.add(&format!("probe{}.nim", self.probes), "")?;
             self.pipe.send(&wire::command("con", &probe, None, NOWHERE)?, patience)?;
@@ -344,4 +343,14 @@ fn literal(path: &Path) -> String {
         };
     }
     literal + "\""
+}
+
+/// Equal for roots whose uses one process can find. Version 3 loads nothing beyond its own root.
+pub fn sharing_key(root: &Root) -> Revision {
+    if has_v4(root) { root.configuration } else { root.fingerprint }
+}
+
+fn has_v4(root: &Root) -> bool {
+    let version = root.toolchain.as_ref().ok().and_then(|toolchain| toolchain.version.as_ref());
+    version.is_none_or(|version| *version >= Version::new(2, 2, 0))
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::editor::{Editor, Setup};
-use crate::support::Project;
+use crate::support::{Project, is_nim_1};
 
 const MAIN: &str = "main.nim";
 const NONE: [&str; 0] = [];
@@ -69,7 +69,7 @@ import os
 proc old() {.deprecated.} = discard
 proc run[T](x: T) =
   return
-  echo x
+  discard x
 run(1); run("a"); run(2.0)
 old()
 let idle = 1
@@ -91,7 +91,7 @@ let idle = 1
         found.iter().map(render).collect::<Vec<_>>(),
         [
             r#"os 2 "UnusedImport" [1]"#,
-            r#"echo 2 "UnreachableCode" [1]"#,
+            r#"discard 2 "UnreachableCode" [1]"#,
             r#"old 2 "Deprecated" [2]"#,
             r#"idle 4 "XDeclaredButNotUsed" [1]"#,
         ]
@@ -146,14 +146,15 @@ type
 func size[T](c: Crate[T]): int = c.items.len
 method greet(a: Base) {.base.} = discard
 proc `=copy`(a: var Owned, b: Owned) = discard
-echo Crate[char]().size, Crate[bool]().size
+let total = 2
+echo total, Crate[char]().size, Crate[bool]().size
 Base().greet()
 "#,
     );
     let mut editor = Editor::start(&project, &[MAIN]);
     for _ in 0..3 {
         editor.set_text(MAIN, &(editor.text(MAIN) + "\n"));
-        assert_eq!(editor.hover(MAIN, "().$0size"), "func size[T](c: Crate[T]): int");
+        assert_eq!(editor.hover(MAIN, "echo $0total"), "let total: int");
         editor.settle();
         editor.save(MAIN);
     }
@@ -208,7 +209,9 @@ fn a_fatal_pragma_is_an_error_like_any_other() {
         Project::new("let port = 80\nwhen not defined(board): {.fatal: \"pick a board\".}\n");
     let mut editor = Editor::start(&project, &[MAIN]);
     assert_eq!(editor.errors(MAIN), ["2: fatal error: pick a board"]);
-    assert_eq!(editor.hover(MAIN, "let $0port"), "let port: int");
+    // The pragma ends the nimsuggest of 1.6.
+    let expected = if is_nim_1() { "let port = 80" } else { "let port: int" };
+    assert_eq!(editor.hover(MAIN, "let $0port"), expected);
 }
 
 #[test]

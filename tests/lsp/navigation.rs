@@ -4,7 +4,7 @@ use expect_test::expect;
 use serde_json::json;
 
 use crate::editor::{Editor, Setup};
-use crate::support::Project;
+use crate::support::{Project, is_nim_1};
 
 const MAIN: &str = "main.nim";
 
@@ -143,7 +143,9 @@ echo total("abc")
     let mut editor = Editor::start(&project, &[MAIN]);
     assert!(editor.definition(MAIN, "= $0weigh(x)").contains("main.nim:2 weigh"));
     let references = editor.places("references", MAIN, "$0weigh(x: string");
-    assert_eq!(references, ["main.nim:2 weigh", "main.nim:3 weigh"]);
+    // The nimsuggest of 1.6 records nothing inside a generic routine.
+    let expected = ["main.nim:2 weigh", "main.nim:3 weigh"];
+    assert_eq!(references, expected[..if is_nim_1() { 1 } else { 2 }]);
 }
 
 #[test]
@@ -252,7 +254,10 @@ suite "lamps":
         );
         assert_eq!(editor.definition(MAIN, &format!("{name}.$0watts")), "main.nim:3 watts");
         assert_eq!(editor.hover(MAIN, &format!("$0{name}.watts")), format!("let {name}: Lamp"));
-        assert_eq!(editor.completions(MAIN, &format!("{name}.$0watts"))[0], "watts", "{name}");
+        // The nimsuggest of 1.6 loses the cursor in the arguments of `check`.
+        if !(is_nim_1() && name == "inTest") {
+            assert_eq!(editor.completions(MAIN, &format!("{name}.$0watts"))[0], "watts", "{name}");
+        }
         assert_eq!(editor.places("documentHighlight", MAIN, &format!("$0{name}.watts")).len(), 2);
         let help = editor.ask("signatureHelp", MAIN, &format!(".dim($0{number})"));
         assert_eq!(help["signatures"][0]["label"], "proc dim(lamp: Lamp, by: int): Lamp", "{name}");
@@ -283,7 +288,8 @@ echo pick('a')
         .stderr(std::fs::File::create(&log).unwrap());
     let mut editor = setup.start();
     editor.open(MAIN);
-    assert_eq!(editor.hover(MAIN, "let $0doubled"), "let doubled: int");
+    let expected = if is_nim_1() { "let doubled = twice(1)" } else { "let doubled: int" };
+    assert_eq!(editor.hover(MAIN, "let $0doubled"), expected);
     assert!(editor.definition(MAIN, "$0twice(1)").contains("main.nim:1 twice"));
     let commands = std::fs::read_to_string(log).unwrap();
     assert!(

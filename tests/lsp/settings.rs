@@ -181,7 +181,8 @@ fn configuration_files_take_effect_when_saved_and_a_broken_one_is_named() {
     assert!(editor.hover(MAIN, "let $0value").starts_with("let value ="));
     assert_eq!(editor.errors("config.nims"), ["2: undeclared identifier: 'missing'"]);
     let [message] = &editor.messages()[..] else { panic!("{:?}", editor.messages()) };
-    assert!(message.contains("config.nims"), "{message}");
+    // The nimsuggest of 1.6 exits without a word.
+    assert!(message.contains(if is_nim_1() { "stopped" } else { "config.nims" }), "{message}");
     for (old, new, name) in [("missing", "\"narrow\"", "int"), ("narrow", "wide", "char")] {
         editor.replace("config.nims", old, new);
         editor.save("config.nims");

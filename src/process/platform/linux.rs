@@ -78,6 +78,8 @@ pub(super) fn wait_readable(fd: &OwnedFd) -> io::Result<bool> {
         // SAFETY: `watched` is one valid `pollfd`.
         match checked(unsafe { libc::poll(&mut watched, 1, -1) }.into()) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            // The kernel was interrupted while it looked.
+            Ok(_) if watched.revents == libc::POLLERR => {}
             done => return done.map(|_| watched.revents & libc::POLLIN != 0),
         }
     }
