@@ -244,6 +244,10 @@ impl<'a> Compiler<'a> {
 
     /// The errors from compiling just this file's module. Quick, but only `nim check` is the truth.
     pub fn errors(&self) -> anyhow::Result<Vec<Message>> {
+        ensure!(
+            !self.is_older_than(Version::new(2, 0, 0))?,
+            "this nimsuggest confuses the instances of generics after an edit"
+        );
         let reply = self.ask(Question::new("chk", NOWHERE))?;
         let is_credible = |message: &&Message| {
             message.severity == Severity::Error

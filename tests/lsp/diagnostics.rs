@@ -38,6 +38,10 @@ fn the_parser_and_nimsuggest_report_before_nim_check_has() {
     assert_eq!(editor.wait_for_errors(MAIN, true)["diagnostics"].as_array().unwrap().len(), 1);
     editor.replace(MAIN, "echo (a", "echo b");
     editor.wait_for_errors(MAIN, false);
+    // The nimsuggest of 1.6 invents too many errors to be asked.
+    if is_nim_1() {
+        return;
+    }
     let provisional = editor.wait_for_errors(MAIN, true);
     assert_eq!(provisional["diagnostics"][0]["message"], "undeclared identifier: 'b'");
 }
