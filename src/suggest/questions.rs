@@ -10,7 +10,7 @@ use crossbeam::channel::{at, bounded, never, select};
 use super::actor::{Job, State, Urgency};
 use super::compilers::Compilers;
 use super::hazards::{is_in_generic_code, is_unsafe_to_complete};
-use super::message::{Message, Place, Point, Severity};
+use super::message::{Message, Point, Severity};
 use super::modules::Modules;
 use super::pipe::{Failure, FailureKind};
 use super::rewrite::{self, Probed};
@@ -38,25 +38,25 @@ const FALSE_ERRORS: [&str; 5] = [
 /// The compiler of one file's root, as one request sees the files.
 pub struct Compiler<'a> {
     compilers: &'a Compilers,
-    workspace: &'a Workspace,
-    setup: Arc<Setup>,
-    graph: Arc<Graph>,
-    source: Arc<Source>,
+    pub(super) workspace: &'a Workspace,
+    pub(super) setup: Arc<Setup>,
+    pub(super) graph: Arc<Graph>,
+    pub(super) source: Arc<Source>,
     cancel: &'a Cancel,
     urgency: Urgency,
 }
 
 #[derive(Clone)]
-struct Question<'a> {
-    role: Role,
-    verb: &'static str,
-    at: Point,
-    arguments: String,
+pub(super) struct Question<'a> {
+    pub role: Role,
+    pub verb: &'static str,
+    pub at: Point,
+    pub arguments: String,
     /// In place of the file's own.
-    text: Option<&'a str>,
+    pub text: Option<&'a str>,
     /// Where the text may be [`rewrite::focused`].
-    focus: Option<TextSize>,
-    deadline: Option<Instant>,
+    pub focus: Option<TextSize>,
+    pub deadline: Option<Instant>,
 }
 
 impl<'a> Compiler<'a> {
@@ -127,12 +127,6 @@ impl<'a> Compiler<'a> {
         Ok(self.declared(&*self.ask(question)?, name))
     }
 
-    /// The same from the record of a whole compilation, which is safe anywhere but may have to be
-    /// made first.
-    pub fn recorded_definitions(&self, name: TextRange) -> anyhow::Result<Vec<Symbol>> {
-        Ok(self.declared(&*self.ask_record("def", name, &[])?, name))
-    }
-
     /// The uses in this file of the name at `name`. They may include places where an earlier
     /// version of the text used it, and miss uses through other instances of a generic.
     pub fn uses_in_file(&self, name: TextRange) -> anyhow::Result<Vec<Point>> {
@@ -146,14 +140,6 @@ impl<'a> Compiler<'a> {
         // Without a list, there are only the declarations that any `dus` starts with.
         let has_list = rows.iter().any(|row| row.is_use);
         Ok(rows.iter().filter(|_| has_list).map(|row| row.place.point).collect())
-    }
-
-    /// Every use of the name at `name` in `others`, which must share this root's configuration,
-    /// and in everything that the root reaches.
-    pub fn uses(&self, name: TextRange, others: &[Arc<Source>]) -> anyhow::Result<Vec<Place>> {
-        let reply = self.ask_record("use", name, others)?;
-        let named = reply.symbols.iter().filter(|row| self.is_spelt(row, name));
-        Ok(named.map(|row| row.place.clone()).collect())
     }
 
     /// What can follow the dot before `member`, whatever has been typed of it, best first.
@@ -290,31 +276,7 @@ impl<'a> Compiler<'a> {
         )
     }
 
-    fn ask_record(
-        &self,
-        verb: &'static str,
-        name: TextRange,
-        others: &[Arc<Source>],
-    ) -> anyhow::Result<Arc<Reply>> {
-        let Setup { files, settings, root, .. } = &*self.setup;
-        let mut graphs = vec![self.graph.clone()];
-        let mut starts = vec![(self.graph.clone(), self.module().to_owned())];
-        for path in others.iter().map(|source| source.path()) {
-            if !graphs.iter().any(|graph| graph.contains(path)) {
-                graphs.push(self.workspace.graph(files, &self.workspace.root_of(files, path)));
-            }
-            let module =
-                |graph: &Arc<Graph>| Some((graph.clone(), graph.module_of(path)?.to_owned()));
-            starts.extend(graphs.iter().find_map(module));
-        }
-        starts.push((self.graph.clone(), root.file.clone()));
-        let setup =
-            Setup { files: files.clone(), settings: settings.clone(), root: root.clone(), graphs };
-        let question = Question { role: Role::Uses, ..Question::new(verb, self.point_in(name)) };
-        self.submit(question, Arc::new(setup), starts)
-    }
-
-    fn submit(
+    pub(super) fn submit(
         &self,
         question: Question,
         setup: Arc<Setup>,
@@ -371,20 +333,20 @@ impl<'a> Compiler<'a> {
         Some(actor.shared.status.lock().state.clone())
     }
 
-    fn module(&self) -> &Path {
+    pub(super) fn module(&self) -> &Path {
         self.graph.module_of(self.source.path()).unwrap_or(self.source.path())
     }
 
     /// The compiler takes a name to be as long as its declaration spells it, from its first byte.
     /// The second byte keeps clear of the implicit `result`, which claims a line's first six.
-    fn point_in(&self, name: TextRange) -> Point {
+    pub(super) fn point_in(&self, name: TextRange) -> Point {
         let start = Point::of(self.source.text(), name.start());
         let is_long = u32::from(name.len()) > 1 && !self.source.as_str()[name].starts_with('`');
         Point { column: start.column + u32::from(start.column == 5 && is_long), ..start }
     }
 
     /// The declarations in a reply to `def` or `dus`.
-    fn declared(&self, reply: &Reply, name: TextRange) -> Vec<Symbol> {
+    pub(super) fn declared(&self, reply: &Reply, name: TextRange) -> Vec<Symbol> {
         let at = Point::of(self.source.text(), name.start());
         let mut symbols: Vec<Symbol> = Vec::new();
         for row in reply
@@ -402,7 +364,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Generated code borrows positions, so what is found at a name may be another symbol.
-    fn is_spelt(&self, symbol: &Symbol, name: TextRange) -> bool {
+    pub(super) fn is_spelt(&self, symbol: &Symbol, name: TextRange) -> bool {
         let written = &self.source.as_str()[name];
         let declared = symbol.name.trim_matches('`');
         let declared = declared.split("`gensym").next().unwrap_or(declared);
@@ -413,7 +375,7 @@ impl<'a> Compiler<'a> {
 }
 
 impl Question<'_> {
-    fn new(verb: &'static str, at: Point) -> Question<'static> {
+    pub(super) fn new(verb: &'static str, at: Point) -> Question<'static> {
         let arguments = String::new();
         Question {
             role: Role::Resident,

@@ -17,7 +17,7 @@ use super::wire::{self, NOWHERE, Reply};
 use crate::config::Settings;
 use crate::process::Priority;
 use crate::project::{Graph, Root, Version};
-use crate::vfs::{Files, Revision, Source};
+use crate::vfs::{Files, Source};
 
 /// What a process is for. It speaks one protocol for life, and each is good at something else.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,15 +55,15 @@ pub struct Query {
 
 pub struct Session {
     role: Role,
-    pipe: Pipe,
-    invocation: Invocation,
-    ledger: Ledger,
+    pub(super) pipe: Pipe,
+    pub(super) invocation: Invocation,
+    pub(super) ledger: Ledger,
     /// Files that the compiler is known to have read. The graph also has those under a false `when`.
-    known: FxHashSet<PathBuf>,
+    pub(super) known: FxHashSet<PathBuf>,
     /// Known only because they were unsaved at the start. A query on one that no module has
     /// imported would compile some other file.
     unproven: FxHashSet<PathBuf>,
-    probes: usize,
+    pub(super) probes: usize,
     pub start_up: Duration,
     pub is_used: bool,
 }
@@ -224,41 +224,6 @@ impl Session {
         self.pipe.send(&line, patience).map(drop)
     }
 
-    /// Loads the query's modules that the root does not reach. False if any file has changed.
-    fn extend(
-        &mut self,
-        files: &Files,
-        query: &Query,
-        patience: &Patience,
-    ) -> anyhow::Result<bool> {
-        let stale = self.ledger.stale(&query.modules, &[]);
-        let is_loadable = |&(module, staleness): &(&Module, Staleness)| {
-            staleness == Staleness::New
-                && (self.known.contains(module.path()) || !files.is_unsaved(&module.source))
-        };
-        if !stale.iter().all(is_loadable) {
-            return Ok(false);
-        }
-        let new = stale.iter().map(|&(module, _)| module);
-        let starts = new.clone().filter(|module| query.starts.iter().any(|start| module.is(start)));
-        // Only the file that a command names counts as the main module.
-        let (programs, libraries): (Vec<_>, Vec<_>) =
-            starts.partition(|module| module.source.as_str().contains("isMainModule"));
-        let libraries: Vec<_> = libraries.iter().map(|module| module.path()).collect();
-        let imports = (!libraries.is_empty()).then(|| self.importing(&libraries));
-        let includes = programs.iter().map(|it| format!("include {}\n", literal(it.path())));
-        for text in imports.into_iter().chain(includes) {
-            // Only `con` and `sug` load an unknown file, but they skip routine bodies.
-            self.probes += 1;
-            let probe = self.invocation.shadows.add(&format!("probe{}.nim", self.probes), "")?;
-            self.pipe.send(&wire::command("con", &probe, None, NOWHERE)?, patience)?;
-            let line = self.command("chkFile", &probe, Some(&text), NOWHERE)?;
-            self.pipe.send(&line, patience)?;
-        }
-        self.ledger.loaded(new);
-        Ok(true)
-    }
-
     fn knows(&mut self, path: &Path, patience: &Patience) -> anyhow::Result<bool> {
         if !self.known.contains(path) {
             let line = self.command("known", path, None, NOWHERE)?;
@@ -270,7 +235,7 @@ impl Session {
         Ok(true)
     }
 
-    fn importing(&self, modules: &[&Path]) -> String {
+    pub(super) fn importing(&self, modules: &[&Path]) -> String {
         let mut text = String::new();
         for (index, path) in modules.iter().enumerate() {
             let _ = writeln!(
@@ -282,7 +247,7 @@ impl Session {
         text
     }
 
-    fn command(
+    pub(super) fn command(
         &mut self,
         verb: &str,
         path: &Path,
@@ -333,7 +298,7 @@ fn blame_scripts(mut error: anyhow::Error, root: &Root) -> anyhow::Error {
 }
 
 /// `path` as the string of an import, in which `$` starts a substitution.
-fn literal(path: &Path) -> String {
+pub fn literal(path: &Path) -> String {
     let mut literal = String::from('"');
     for byte in path.as_os_str().as_encoded_bytes() {
         let _ = match byte {
@@ -345,12 +310,7 @@ fn literal(path: &Path) -> String {
     literal + "\""
 }
 
-/// Equal for roots whose uses one process can find. Version 3 loads nothing beyond its own root.
-pub fn sharing_key(root: &Root) -> Revision {
-    if has_v4(root) { root.configuration } else { root.fingerprint }
-}
-
-fn has_v4(root: &Root) -> bool {
+pub fn has_v4(root: &Root) -> bool {
     let version = root.toolchain.as_ref().ok().and_then(|toolchain| toolchain.version.as_ref());
     version.is_none_or(|version| *version >= Version::new(2, 2, 0))
 }
