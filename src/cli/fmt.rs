@@ -1,19 +1,17 @@
 //! `nimlangserver fmt`.
 
-use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 use clap::Args;
 use serde_json::{Value, json};
-use similar::TextDiff;
 
 use super::console::{Output, progress, warn};
 use super::{Outcome, real_paths};
 use crate::ide::{self, Snapshot};
 use crate::report::{self, counted};
 use crate::tools::{Choice, FormatterProgram, NphRules};
+use crate::vfs::{self, FileEdits};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -110,25 +108,11 @@ fn format(snapshot: &Snapshot, path: &Path, choice: Choice) -> anyhow::Result<Op
     if edits.is_empty() {
         return Ok(None);
     }
-    let (old, name) = (source.as_str(), report::path(path));
-    let new = ide::formatted_text(old, &edits);
+    let edits = FileEdits { source, edits };
     if choice == Choice::Installed {
-        // A source is read without its byte-order mark.
-        let bytes = fs::read(path)?;
-        let mark = ["", "\u{feff}"].into_iter().find(|it| bytes == [it, old].concat().as_bytes());
-        let mark = mark.context("it is not UTF-8, or has just been changed")?;
-        replace(path, &[mark, &new].concat()).context("cannot write it")?;
+        // The formatter has seen such bytes as other characters, and may have moved them.
+        ensure!(String::from_utf8(std::fs::read(path)?).is_ok(), "it is not UTF-8");
+        vfs::write(std::slice::from_ref(&edits))?;
     }
-    Ok(Some(TextDiff::from_lines(old, &new).unified_diff().header(&name, &name).to_string()))
-}
-
-/// All at once, so that an interruption leaves either text whole.
-fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
-    let permissions = fs::metadata(path)?.permissions();
-    ensure!(!permissions.readonly(), "it is read-only");
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(permissions)?;
-    file.persist(path)?;
-    Ok(())
+    Ok(Some(edits.diff(&report::path(path))))
 }

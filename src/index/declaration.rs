@@ -183,6 +183,11 @@ impl Declaration {
         self.has(TYPE_INFERRED)
     }
 
+    /// Where the name that gives it its type is written; for a type, its base or what it aliases.
+    pub fn typed_by(&self) -> Option<TextSize> {
+        self.data().typed_by
+    }
+
     /// Whether the rest of its module can name it.
     pub fn is_top_level(&self) -> bool {
         self.data().scope == MODULE

@@ -42,6 +42,11 @@ impl Files {
         Files { view: Arc::new(view), trace: None }
     }
 
+    /// The same disk under other buffers.
+    pub fn with_overlays(&self, overlays: Overlays) -> Files {
+        Files::new(self.view.disk.clone(), Arc::new(overlays))
+    }
+
     pub fn overlays(&self) -> &Arc<Overlays> {
         &self.view.overlays
     }

@@ -11,9 +11,11 @@ mod files;
 mod overlays;
 mod shadows;
 mod source;
+mod writing;
 
 pub use disk::{Disk, Entry, Listing, MAX_SOURCE_BYTES, ReadError, real_path};
 pub use files::{Files, Traced};
 pub use overlays::{Document, Overlays};
 pub use shadows::Shadows;
 pub use source::{FileRange, Revision, Source};
+pub use writing::{FileEdits, write};
