@@ -3,6 +3,7 @@
 //! Each answers from the index where that is proof, and asks the compiler otherwise. Nothing here
 //! knows a protocol: positions are byte offsets, and files are [`crate::vfs::Source`]s.
 
+mod calls;
 mod changes;
 mod completion;
 mod coverage;
@@ -14,6 +15,8 @@ mod expansion;
 mod folding;
 mod formatting;
 mod hover;
+mod implementations;
+mod inheritance;
 mod inlay_hints;
 mod links;
 mod meaning;
@@ -36,6 +39,7 @@ mod workspace_check;
 mod workspace_status;
 mod workspace_symbols;
 
+pub use calls::{CallSite, Calls, callees, callers, routines_at};
 pub use completion::{
     Completion, CompletionContext, CompletionKind, CompletionPlace, Completions, Suggestion,
     complete, completion_context, suggestions,
@@ -49,6 +53,8 @@ pub use expansion::{Expansion, expand_arc, expand_macro, expand_name, macro_at, 
 pub use folding::{Fold, FoldKind, folds};
 pub use formatting::{format, formatted_text};
 pub use hover::{Description, Hover, hover};
+pub use implementations::{implementations, method_family};
+pub use inheritance::{subtypes, supertype, types_at};
 pub use inlay_hints::{Hint, HintOptions, inlay_hints};
 pub use links::{Link, LinkTarget, links};
 pub use module_api::{Export, ModuleApi, module_api, modules_named};

@@ -111,7 +111,7 @@ pub fn search_workspace_symbols(
 }
 
 /// Each with whether it is someone else's code.
-fn searched_sources(
+pub(super) fn searched_sources(
     files: &Files,
     workspace: &Workspace,
     with_libraries: bool,

@@ -5,7 +5,7 @@ use lsp_types::request::{self as lsp, Request};
 use super::context::Context;
 use super::uris::NotAFile;
 use super::{
-    actions, commands, completion, extension, formatting, hints, hover, navigation,
+    actions, commands, completion, extension, formatting, hierarchy, hints, hover, navigation,
     semantic_tokens, structure, symbols, tasks, testing,
 };
 use crate::process::Cancelled;
@@ -40,6 +40,13 @@ pub fn route(method: &str) -> Option<Route> {
         .on::<lsp::GotoDefinition, _>(Compiler, navigation::definition)
         .on::<lsp::GotoDeclaration, _>(Compiler, navigation::declaration)
         .on::<lsp::GotoTypeDefinition, _>(Compiler, navigation::type_definition)
+        .on::<lsp::GotoImplementation, _>(Compiler, navigation::implementation)
+        .on::<lsp::CallHierarchyPrepare, _>(Compiler, hierarchy::prepare_calls)
+        .on::<lsp::CallHierarchyIncomingCalls, _>(Compiler, hierarchy::incoming_calls)
+        .on::<lsp::CallHierarchyOutgoingCalls, _>(Compiler, hierarchy::outgoing_calls)
+        .on::<lsp::TypeHierarchyPrepare, _>(Compiler, hierarchy::prepare_types)
+        .on::<hierarchy::Supertypes, _>(Syntax, hierarchy::supertypes)
+        .on::<hierarchy::Subtypes, _>(Syntax, hierarchy::subtypes)
         .on::<lsp::References, _>(Compiler, navigation::references)
         .on::<lsp::DocumentHighlightRequest, _>(Compiler, navigation::highlights)
         .on::<lsp::InlayHintRequest, _>(Compiler, hints::inlay_hints)

@@ -14,6 +14,7 @@ mod documents;
 mod extension;
 mod feedback;
 mod formatting;
+mod hierarchy;
 mod hints;
 mod hover;
 mod initialize;

@@ -1,4 +1,4 @@
-//! Definition, declaration, type definition, references and highlights.
+//! Definition, declaration, type definition, implementation, references and highlights.
 
 use std::sync::Arc;
 
@@ -24,6 +24,10 @@ pub fn declaration(context: &Context, params: GotoDefinitionParams) -> Reply {
 
 pub fn type_definition(context: &Context, params: GotoDefinitionParams) -> Reply {
     go(context, &params, "typeDefinition", ide::type_definition)
+}
+
+pub fn implementation(context: &Context, params: GotoDefinitionParams) -> Reply {
+    go(context, &params, "implementation", ide::implementations)
 }
 
 pub fn references(context: &Context, params: ReferenceParams) -> anyhow::Result<Vec<Location>> {

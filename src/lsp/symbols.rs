@@ -49,10 +49,9 @@ fn nested(context: &Context, items: &[OutlineItem], depth: usize) -> Vec<Documen
     let families = items.chunk_by(|_, next| next.depth > depth && depth < MAX_DEPTH);
     let symbols = families.map(|family| {
         let (declaration, inside) = (&family[0].declaration, &family[1..]);
-        let detail = declaration.detail().trim_start_matches([':', '=', ' ']).to_owned();
         DocumentSymbol {
             name: declaration.name().to_owned(),
-            detail: Some(detail).filter(|detail| !detail.is_empty()),
+            detail: detail(declaration),
             kind: kind(declaration),
             tags: tags(declaration),
             deprecated: None,
@@ -80,11 +79,16 @@ fn information(
     }
 }
 
-fn tags(declaration: &Declaration) -> Option<Vec<SymbolTag>> {
+pub fn detail(declaration: &Declaration) -> Option<String> {
+    let detail = declaration.detail().trim_start_matches([':', '=', ' ']).to_owned();
+    Some(detail).filter(|detail| !detail.is_empty())
+}
+
+pub fn tags(declaration: &Declaration) -> Option<Vec<SymbolTag>> {
     declaration.is_deprecated().then(|| vec![SymbolTag::DEPRECATED])
 }
 
-fn kind(declaration: &Declaration) -> SymbolKind {
+pub fn kind(declaration: &Declaration) -> SymbolKind {
     use DeclarationKind::*;
     match declaration.kind() {
         Module => SymbolKind::MODULE,

@@ -12,6 +12,7 @@ mod diagnostics;
 mod expansion;
 mod formatting;
 mod freshness;
+mod hierarchies;
 mod lifecycle;
 mod navigation;
 mod protocol;

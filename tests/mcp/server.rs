@@ -34,6 +34,7 @@ fn every_tool_is_on_one_page_with_schemas_and_annotations() {
         table += &format!("{name}({}) {}\n", fields(&input["properties"]), hints.join(" "));
     }
     expect![[r#"
+        nimCallers(column limit line name offset outgoing path) idempotentHint readOnlyHint
         nimCheckFile(limit offset path) idempotentHint readOnlyHint
         nimCheckProject(limit offset) idempotentHint readOnlyHint
         nimDefinition(column limit line name offset path) idempotentHint readOnlyHint

@@ -1,5 +1,6 @@
 //! The tools, one file each.
 
+mod callers;
 mod check;
 mod check_file;
 mod check_project;
@@ -25,6 +26,7 @@ type Tool = mcpkit::Tool<Session>;
 
 pub fn all() -> Vec<Tool> {
     vec![
+        callers::tool(),
         check_file::tool(),
         check_project::tool(),
         definition::tool(),
