@@ -3,23 +3,25 @@
 //! The loop never waits for a child, the disk or a worker. It alone sends replies, which is what
 //! makes each request's reply the only one.
 
-use std::collections::BTreeMap;
+mod requests;
+mod settings;
+mod sync;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{Receiver, Sender, at, never, select, unbounded};
-use lsp_types::{
-    DidChangeTextDocumentParams, DidChangeWorkspaceFoldersParams, DidCloseTextDocumentParams,
-    TextDocumentIdentifier, Url,
-};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use self::requests::{Pending, Requests, Ticket};
+use self::settings::SettingsExchange;
+use self::sync::About;
 use super::client::Client;
 use super::context::Context;
 use super::dispatch::{self, Lane, Route};
-use super::documents;
 use super::extension::Activity;
 use super::initialize::{self, Initialize};
 use super::outbox::Outbox;
@@ -29,8 +31,6 @@ use crate::config::{Flags, Verbosity};
 use crate::engine::{self, Engine, Workers};
 use crate::process::{self, Cancel};
 use crate::rpc::{self, Connection, ErrorCode, Message, Outgoing, Payload, Request, RequestId};
-use crate::text::Text;
-use crate::vfs::Document;
 
 /// How long compiling waits for settings that could change what is compiled.
 const SETTINGS_PATIENCE: Duration = Duration::from_secs(3);
@@ -53,11 +53,10 @@ enum Event {
     ClientGone,
 }
 
-/// A request's ticket and its reply.
-type Finished = (u64, Outgoing);
+type Finished = (Ticket, Outgoing);
 
-/// A request's ticket, and what starts it.
-type Held = (u64, Route, Payload);
+/// A request that has not been started.
+type Held = (Ticket, Route, Payload);
 
 struct Session {
     engine: Engine,
@@ -68,23 +67,13 @@ struct Session {
     syntax_workers: Workers,
     compiler_workers: Workers,
     finished: (Sender<Finished>, Receiver<Finished>),
-    /// By ticket, since a client may reuse an id.
-    pending: BTreeMap<u64, Pending>,
-    tickets: u64,
-    /// From `initializationOptions`, pushed, and pulled. Later ones win.
-    settings: [Value; 3],
-    settings_request: Option<RequestId>,
+    requests: Requests,
+    /// The client's buffers that we do not have, each with the reason.
+    lost: FxHashMap<PathBuf, String>,
+    settings: SettingsExchange,
     /// While the first settings are awaited: until when, and the requests that wait with them.
     held: Option<(Instant, Vec<Held>)>,
     is_shut_down: bool,
-}
-
-struct Pending {
-    id: RequestId,
-    activity: Activity,
-    lane: Lane,
-    document: Option<PathBuf>,
-    cancel: Cancel,
 }
 
 /// Serves `connection` until its client leaves, and ends every child of the session.
@@ -155,22 +144,28 @@ impl Session {
                 recv(overdue) -> _ => Event::SettingsOverdue,
                 recv(gone) -> _ => Event::ClientGone,
             };
-            if let Some(ending) = session.handle(event) {
-                session.finish_pending();
-                return ending;
+            match Workers::guarded(|| Ok(session.handle(event))) {
+                Ok(Some(ending)) => {
+                    session.finish_pending();
+                    return ending;
+                }
+                Ok(None) => {}
+                Err(error) => log::error!("{error:#}"),
             }
-            session.reporter.update(
-                &session.engine,
-                &session.uris,
-                session.pending.values().map(|it| &it.activity),
-            );
+            // A status lists every open file, so a burst of messages gets just one.
+            if connection.receiver.is_empty() {
+                session.update_status();
+            }
         }
     }
 
     fn new(outbox: Outbox, initialize: Initialize, flags: Flags) -> Session {
         let uris = Uris::default().with_folders(initialize.folders());
         let client = Arc::new(Client::new(initialize.capabilities));
+        let asked = client.answers_configuration().then(|| outbox.clone());
         let mut session = Session {
+            requests: Requests::new(outbox.sender.clone()),
+            settings: SettingsExchange::new(asked, initialize.initialization_options),
             engine: Engine::new(uris.folders().map(|(_, path)| path.to_owned()).collect(), flags),
             reporter: Reporter::new(outbox.clone(), client.clone(), &initialize.trace),
             client,
@@ -179,14 +174,11 @@ impl Session {
             syntax_workers: Workers::new(8),
             compiler_workers: Workers::new(64),
             finished: unbounded(),
-            pending: BTreeMap::new(),
-            tickets: 0,
-            settings: Default::default(),
-            settings_request: None,
+            lost: FxHashMap::default(),
             held: Some((Instant::now() + SETTINGS_PATIENCE, Vec::new())),
             is_shut_down: false,
         };
-        session.set_settings(0, initialize.initialization_options);
+        session.apply_settings();
         session
     }
 
@@ -196,21 +188,20 @@ impl Session {
             Event::Message(Message::Notification(it)) if it.method == "exit" => {
                 return Some(if self.is_shut_down { Ending::Orderly } else { Ending::Abrupt });
             }
+            Event::Message(Message::Notification(_)) if self.is_shut_down => {}
             Event::Message(Message::Notification(it)) => {
-                if let Err(error) = Workers::guarded(|| self.notification(&it.method, &it.params)) {
+                if let Err(error) = self.notification(&it.method, &it.params) {
                     log::warn!("{} was ignored: {error:#}", it.method);
                 }
             }
             Event::Message(Message::Response(response)) => {
-                if self.settings_request.take_if(|id| response.id.as_ref() == Some(id)).is_some() {
-                    if let Ok(settings) = response.result.and_then(|result| result.parse()) {
-                        self.set_settings(2, settings);
-                    }
+                if self.settings.receive(response) {
+                    self.apply_settings();
                     self.release();
                 }
             }
             Event::Message(other) => refuse_invalid(&self.outbox.sender, &other),
-            Event::Finished((ticket, reply)) => self.reply(ticket, |_| reply),
+            Event::Finished(finished) => self.reply(finished),
             Event::Engine(event) => self.reporter.report(event, &self.uris),
             Event::SettingsOverdue => self.release(),
             Event::ClientGone => return Some(Ending::Orderly),
@@ -234,7 +225,8 @@ impl Session {
                 Outgoing::result(&id, &())
             }
             "extension/status" => {
-                let activities = self.pending.values().map(|pending| &pending.activity);
+                self.update_status();
+                let activities = self.requests.activities();
                 Outgoing::result(&id, &self.reporter.status(&self.engine, &self.uris, activities))
             }
             _ => match dispatch::route(&method) {
@@ -248,21 +240,21 @@ impl Session {
     fn accept(&mut self, id: RequestId, method: String, route: Route, params: Payload) {
         let document =
             params.parse::<About>().ok().and_then(|it| self.uris.path(&it.text_document.uri).ok());
-        let (activity, cancel) =
-            (Activity { name: method, since: Instant::now() }, Cancel::default());
-        self.tickets += 1;
-        self.pending
-            .insert(self.tickets, Pending { id, activity, lane: route.lane, document, cancel });
+        if let Some(reason) = document.as_ref().and_then(|path| self.lost.get(path)) {
+            let error = rpc::Error::new(ErrorCode::RequestFailed, reason.as_str());
+            return self.outbox.sender.send(Outgoing::error(Some(&id), &error));
+        }
+        let activity = Activity { name: method, since: Instant::now() };
+        let (lane, cancel) = (route.lane, Cancel::default());
+        let ticket = self.requests.add(Pending { id, activity, lane, document, cancel });
         match &mut self.held {
-            Some((_, held)) if route.lane != Lane::Syntax => {
-                held.push((self.tickets, route, params))
-            }
-            _ => self.start(self.tickets, route, params),
+            Some((_, held)) if lane != Lane::Syntax => held.push((ticket, route, params)),
+            _ => self.start((ticket, route, params)),
         }
     }
 
-    fn start(&self, ticket: u64, route: Route, params: Payload) {
-        let Some(Pending { id, cancel, .. }) = self.pending.get(&ticket) else { return };
+    fn start(&self, (ticket, route, params): Held) {
+        let Some(Pending { id, cancel, .. }) = self.requests.get(ticket) else { return };
         let (state, cancel) = (self.engine.state().clone(), cancel.clone());
         let (client, uris) = (self.client.clone(), self.uris.clone());
         let (outbox, session) = (self.outbox.clone(), self.engine.controls());
@@ -283,183 +275,70 @@ impl Session {
         });
     }
 
-    /// Does nothing if the request has been answered.
-    fn reply(&mut self, ticket: u64, reply: impl FnOnce(&RequestId) -> Outgoing) {
-        if let Some(pending) = self.pending.remove(&ticket) {
-            self.outbox.sender.send(reply(&pending.id));
-            pending.cancel.cancel();
-            self.reporter.trace(&pending.activity);
-        }
-    }
-
-    fn give_up(&mut self, code: ErrorCode, reason: &str, is_meant: impl Fn(&Pending) -> bool) {
-        let meant = self.pending.iter().filter(|(_, pending)| is_meant(pending));
-        for ticket in meant.map(|(&ticket, _)| ticket).collect::<Vec<_>>() {
-            self.reply(ticket, |id| Outgoing::error(Some(id), &rpc::Error::new(code, reason)));
+    fn reply(&mut self, (ticket, reply): Finished) {
+        if let Some(activity) = self.requests.reply(ticket, reply) {
+            self.reporter.trace(&activity);
         }
     }
 
     fn finish_pending(&mut self) {
         let deadline = Instant::now() + LAST_CALL;
-        for (ticket, route, params) in self.held.take().into_iter().flat_map(|(_, held)| held) {
-            self.start(ticket, route, params);
-        }
-        while !self.pending.is_empty()
-            && let Ok((ticket, reply)) = self.finished.1.recv_deadline(deadline)
+        self.held.take().into_iter().flat_map(|(_, held)| held).for_each(|it| self.start(it));
+        while !self.requests.is_empty()
+            && let Ok(finished) = self.finished.1.recv_deadline(deadline)
         {
-            self.reply(ticket, |_| reply);
+            self.reply(finished);
         }
-        self.give_up(ErrorCode::RequestCanceled, "the server is shutting down", |_| true);
+        self.requests.abandon_all();
     }
 
     fn notification(&mut self, method: &str, params: &Payload) -> anyhow::Result<()> {
         match method {
             "initialized" => {
                 self.reporter.register("workspace/didChangeConfiguration", json!({}));
-                if !self.pull_settings() {
+                if !self.settings.pull() {
                     self.release();
                 }
             }
-            "textDocument/didOpen" => self.open(params.parse::<DidOpen>()?.text_document)?,
+            "textDocument/didOpen" => self.open(params.parse::<About<_>>()?.text_document)?,
             "textDocument/didChange" => self.edit(params.parse()?)?,
-            "textDocument/didSave" => self.engine.saved(),
+            "textDocument/didSave" => self.save(params.parse().ok()),
             "textDocument/didClose" => {
-                self.close(&params.parse::<DidCloseTextDocumentParams>()?.text_document.uri)?;
+                self.close(&self.uris.path(&params.parse::<About>()?.text_document.uri)?);
             }
             "workspace/didChangeConfiguration" => {
-                let pushed = params.parse::<Value>()?.get_mut("settings").map(Value::take);
-                let is_pulled = self.pull_settings();
-                if let Some(pushed) = pushed.filter(|pushed| !pushed.is_null()) {
-                    // A client that pushes may never change what it answers to a pull.
-                    if !is_pulled {
-                        self.settings[2] = Value::Null;
-                    }
-                    self.set_settings(1, pushed);
+                if self.settings.push(params.parse()?) {
+                    self.apply_settings();
                 }
             }
             "workspace/didChangeWorkspaceFolders" => self.change_folders(params.parse()?),
             "workspace/didChangeWatchedFiles" => self.engine.disk_changed(),
-            "$/cancelRequest" => {
-                let CancelRequest { id } = params.parse()?;
-                self.give_up(ErrorCode::RequestCanceled, "cancelled", |pending| pending.id == id);
-            }
+            "$/cancelRequest" => self.requests.cancel(params.parse::<CancelRequest>()?.id),
             "$/setTrace" => self.reporter.set_trace(&params.parse::<Value>()?["value"]),
             _ => log::debug!("{method} is not handled"),
         }
         Ok(())
     }
 
-    fn open(
-        &mut self,
-        OpenedDocument { uri, version, text }: OpenedDocument,
-    ) -> anyhow::Result<()> {
-        let (path, text) = (self.uris.path(&uri)?, Text::new(text));
-        self.admit(&uri, &text)?;
-        self.overtake(&path);
-        self.uris = Arc::new(self.uris.with_document(uri, &path));
-        self.engine.open(Document::new(path, version, text));
-        Ok(())
+    fn update_status(&mut self) {
+        self.reporter.update(&self.engine, &self.uris, self.requests.activities());
     }
 
-    fn edit(&mut self, params: DidChangeTextDocumentParams) -> anyhow::Result<()> {
-        let (uri, version) = (params.text_document.uri, params.text_document.version);
-        let (path, mut changes) = (self.uris.path(&uri)?, params.content_changes);
-        let Some(open) = self.engine.state().overlays().by_spelling(&path) else {
-            // A whole text says all that an opening would have.
-            let whole = changes.pop().filter(|change| change.range.is_none());
-            let text = whole.ok_or_else(|| anyhow::anyhow!("{uri} is not open"))?.text;
-            return self.open(OpenedDocument { uri, version, text });
-        };
-        let text = documents::edited(&open.text, changes, self.client.encoding);
-        self.admit(&uri, &text)?;
-        self.overtake(&path);
-        self.engine.edit(Document::new(path, version, text));
-        Ok(())
-    }
-
-    fn close(&mut self, uri: &Url) -> anyhow::Result<()> {
-        let path = self.uris.path(uri)?;
-        self.overtake(&path);
-        self.uris = Arc::new(self.uris.without_document(&path));
-        self.engine.close(&path);
-        Ok(())
-    }
-
-    /// A document past the limit counts as closed.
-    fn admit(&mut self, uri: &Url, text: &Text) -> anyhow::Result<()> {
-        documents::check_size(text, uri).or_else(|error| {
-            self.engine.tell(Verbosity::Warning, error.to_string());
-            self.close(uri).and(Err(error))
-        })
-    }
-
-    fn overtake(&mut self, path: &PathBuf) {
-        // A held request has no snapshot yet, and would see the new text.
-        let is_held = self.held.is_some();
-        self.give_up(ErrorCode::ContentModified, "the document has changed", |pending| {
-            pending.document.as_ref() == Some(path)
-                && (pending.lane == Lane::Compiler || pending.lane == Lane::Completion && is_held)
-        });
-    }
-
-    fn change_folders(
-        &mut self,
-        DidChangeWorkspaceFoldersParams { event }: DidChangeWorkspaceFoldersParams,
-    ) {
-        let removed: Vec<_> =
-            event.removed.iter().filter_map(|it| self.uris.path(&it.uri).ok()).collect();
-        let kept = self.uris.folders().filter(|(_, path)| !removed.iter().any(|it| it == path));
-        let added = event.added.into_iter().map(|folder| folder.uri);
-        self.uris = Arc::new(
-            self.uris.with_folders(kept.map(|(uri, _)| uri.clone()).chain(added).collect()),
-        );
-        self.engine.set_folders(self.uris.folders().map(|(_, path)| path.to_owned()).collect());
-    }
-
-    fn pull_settings(&mut self) -> bool {
-        let items = json!({ "items": [{ "section": "nim" }] });
-        let ask = || self.outbox.request("workspace/configuration", &items);
-        self.settings_request = self.client.answers_configuration().then(ask);
-        self.settings_request.is_some()
-    }
-
-    fn set_settings(&mut self, layer: usize, settings: Value) {
-        self.settings[layer] = settings;
-        self.engine.set_client_settings(Value::Array(self.settings.to_vec()));
+    fn apply_settings(&mut self) {
+        self.engine.set_client_settings(self.settings.layers());
         if self.held.is_none() {
             self.reporter.refresh_hints();
         }
     }
 
+    /// Ends the wait for the first settings.
     fn release(&mut self) {
         let Some((_, held)) = self.held.take() else { return };
         if let Err(error) = self.engine.start_background() {
             self.engine.tell(Verbosity::Error, format!("cannot start diagnostics: {error}"));
         }
-        for (ticket, route, params) in held {
-            self.start(ticket, route, params);
-        }
+        held.into_iter().for_each(|it| self.start(it));
     }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct About {
-    text_document: TextDocumentIdentifier,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct DidOpen {
-    text_document: OpenedDocument,
-}
-
-#[derive(Deserialize)]
-struct OpenedDocument {
-    uri: Url,
-    #[serde(default)]
-    version: i32,
-    text: String,
 }
 
 #[derive(Deserialize)]
