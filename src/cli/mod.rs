@@ -34,11 +34,13 @@ enum Outcome {
 }
 
 pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
-    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("warn")).init();
-    let arguments = match Arguments::read(arguments) {
-        Ok(arguments) => arguments,
-        Err(code) => return code,
-    };
+    process::start_log();
+    let code = Arguments::read(arguments).map_or_else(|code| code, |it| run_with(&it));
+    process::clean_up();
+    code
+}
+
+fn run_with(arguments: &Arguments) -> ExitCode {
     let is_server = arguments.command.is_none();
     // Being told to stop is an ordinary end for a server.
     if let Err(error) =
@@ -50,7 +52,6 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> ExitCode {
         None => server::run(&arguments.server, &arguments.common),
         Some(command) => execute(command, &arguments.common),
     };
-    process::remove_private_directory();
     match outcome {
         Ok(outcome) => ExitCode::from(outcome as u8),
         Err(error) => {
@@ -147,8 +148,8 @@ impl Common {
     }
 }
 
-/// Children end with this process; only the private directory needs removing.
+/// Children end with this process; only the private directory and the log need care.
 fn exit(code: i32) -> ! {
-    process::remove_private_directory();
+    process::clean_up();
     std::process::exit(code)
 }

@@ -144,7 +144,9 @@ impl Engine {
         let statuses = self.state.services.compilers.statuses();
         for (status, failure) in statuses.iter().filter_map(|it| Some((it, it.failure.as_ref()?))) {
             let root = status.root.file.file_name().unwrap_or_default().display();
-            self.tell(Verbosity::Warning, format!("While compiling {root}, {failure}"));
+            let text = format!("While compiling {root}, {failure}");
+            let subject = (status.root.fingerprint, failure.kind);
+            self.state.notices.tell_about(subject, Verbosity::Warning, text);
         }
         statuses
     }

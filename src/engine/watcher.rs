@@ -42,10 +42,15 @@ impl Watcher {
             if wanted.contains(directory) {
                 continue;
             }
-            // Also when it is watched already: it may have been deleted and made again.
-            match inner.watch(directory, RecursiveMode::NonRecursive) {
-                Ok(()) => drop(wanted.insert(directory.to_owned())),
-                Err(error) => is_whole &= matches!(error.kind, notify::ErrorKind::PathNotFound),
+            // One that has been deleted comes back as a change in the nearest one above it.
+            for candidate in directory.ancestors() {
+                // Also when it is watched already: it may have been deleted and made again.
+                match inner.watch(candidate, RecursiveMode::NonRecursive) {
+                    Ok(()) => drop(wanted.insert(candidate.to_owned())),
+                    Err(_) if !candidate.exists() => continue,
+                    Err(_) => is_whole = false,
+                }
+                break;
             }
         }
         for directory in self.watched.difference(&wanted) {

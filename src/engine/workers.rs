@@ -1,13 +1,10 @@
 //! Threads that come when there is work and go when there is none.
 
-use std::any::Any;
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::anyhow;
 use parking_lot::{Condvar, Mutex};
 
 const LINGER: Duration = Duration::from_secs(30);
@@ -57,9 +54,7 @@ impl Workers {
 
     /// Runs `task` here, turning a panic into an error.
     pub fn guarded<T>(task: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
-        catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|panic| {
-            Err(anyhow!("a bug in nimlangserver, please report it: {}", panic_message(&*panic)))
-        })
+        crate::process::guarded(task)
     }
 }
 
@@ -82,11 +77,6 @@ impl Shared {
             }
         }
     }
-}
-
-fn panic_message(panic: &(dyn Any + Send)) -> &str {
-    let owned = panic.downcast_ref::<String>().map(String::as_str);
-    owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic")
 }
 
 #[cfg(test)]

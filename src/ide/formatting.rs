@@ -101,7 +101,6 @@ fn changed_lines(old: &str, new: &str) -> Vec<(Range<usize>, Range<usize>)> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -115,12 +114,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
         #[test]
         fn edits_give_the_formatted_text(old in "x\n[aé \n]{0,30}", new in "[aé \n]{0,30}") {
             let dressed = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));

@@ -1,76 +1,70 @@
-//! Starts a program as a process tree that cannot outlive its handle.
+//! Starts a program as a process tree that cannot outlive its handle, and watches its health.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::{ChildStderr, ChildStdin, ChildStdout, ExitStatus, Stdio};
+use std::time::Duration;
+use std::{fmt, io};
 
-use anyhow::{Context, bail};
-use crossbeam::channel::{Receiver, RecvError, after, at, bounded, never, select};
+use anyhow::Context;
 use sysinfo::ProcessStatus;
 
 use super::platform::{self, Tree, Waker};
-use super::{Cancel, Cancelled};
+use super::pool::BUDGET_VARIABLE;
+use super::{Launch, Meter, Priority};
 
-/// Output past this is read and dropped, so that a chatty child neither blocks nor fills memory.
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
-/// A longer line is passed on in pieces.
-const MAX_LINE_BYTES: u64 = 1 << 20;
-/// How soon a program's end is noticed while something that it started keeps its output open.
-const STRAGGLER_PATIENCE: Duration = Duration::from_millis(250);
+/// How often a child that is being waited for is looked at. An idle one never is.
+pub const LOOK_INTERVAL: Duration = Duration::from_millis(250);
+/// A profiler stops its subject too, but only for a moment.
+const MAX_STOPPED_LOOKS: u32 = 4;
+/// A process that is smaller may be a launcher, whose descendants do the work.
+const MIN_COMPILER_BYTES: u64 = 24 << 20;
 
 pub struct Child {
     tree: Tree,
+    meter: Option<Meter>,
+    has_ended: bool,
+    stopped_looks: u32,
 }
 
+/// Why a child that still exists is to be given up. Its `Display` follows the program's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Priority {
-    /// Someone is waiting.
-    Interactive,
-    Background,
-}
-
-pub struct Output {
-    pub status: ExitStatus,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-/// A running program's two output streams, line by line and in the order that it wrote them.
-pub struct Transcript {
-    child: Child,
-    lines: Receiver<String>,
-}
-
-pub enum Entry {
-    Line(String),
-    Ended(ExitStatus),
-    /// The deadline has passed, and the program still runs.
-    Overdue,
+pub enum Trouble {
+    /// By a signal, so it will never answer.
+    Suspended,
+    OverBudget {
+        budget: u64,
+    },
 }
 
 impl Child {
     /// All three standard streams are piped.
-    pub fn spawn(mut command: Command, priority: Priority) -> anyhow::Result<Child> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Child::start(command, priority)
+    pub fn spawn(launch: impl Into<Launch>, priority: Priority) -> anyhow::Result<Child> {
+        let mut launch = launch.into();
+        launch.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Child::start(launch, priority)
     }
 
-    fn start(command: Command, priority: Priority) -> anyhow::Result<Child> {
+    pub(super) fn start(launch: Launch, priority: Priority) -> anyhow::Result<Child> {
+        let (command, meter) = (&launch.command, launch.meter);
         log::debug!("starting {command:?}");
         let program = command.get_program().to_owned();
-        let tree = Tree::spawn(command, priority);
-        Ok(Child { tree: tree.with_context(|| format!("cannot start {}", program.display()))? })
+        // The system's error would seem to be about the program.
+        if let Some(directory) = command.get_current_dir().filter(|it| !it.is_dir()) {
+            anyhow::bail!("the directory {} does not exist", directory.display());
+        }
+        let tree = Tree::spawn(launch, priority)
+            .with_context(|| format!("cannot start {}", program.display()))?;
+        Ok(Child { tree, meter, has_ended: false, stopped_looks: 0 })
     }
 
     /// Also gives a way to end the sleeps of `sleeper`, a program's name, or the reason why this
     /// system has none.
     pub fn spawn_wakeable(
-        command: Command,
+        launch: impl Into<Launch>,
         priority: Priority,
         sleeper: &'static str,
     ) -> anyhow::Result<(Child, io::Result<Waker>)> {
-        platform::with_waker(sleeper, move || Child::spawn(command, priority))
+        let launch = launch.into();
+        platform::with_waker(sleeper, move || Child::spawn(launch, priority))
     }
 
     pub fn id(&self) -> u32 {
@@ -82,17 +76,52 @@ impl Child {
     }
 
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.has_ended = true;
         self.tree.wait()
     }
 
     /// Kills the tree. A child that had already ended keeps its own status.
     pub fn stop(&mut self) -> io::Result<ExitStatus> {
         self.tree.kill();
-        self.tree.wait()
+        self.wait()
     }
 
+    /// To be called every [`LOOK_INTERVAL`] while the child is silent. If it has ended, this also
+    /// ends whatever it started, which would keep its output open.
+    pub fn look(&mut self) -> Option<Trouble> {
+        if self.has_ended() {
+            drop(self.stop());
+            return None;
+        }
+        let (bytes, is_stopped) = self.usage();
+        self.stopped_looks = if is_stopped { self.stopped_looks + 1 } else { 0 };
+        if self.stopped_looks > MAX_STOPPED_LOOKS {
+            return Some(Trouble::Suspended);
+        }
+        self.meter?.record(bytes).err()
+    }
+
+    /// Includes that of a compiler behind a launcher.
     pub fn resident_bytes(&self) -> u64 {
-        platform::inspect(self.id(), |process| process.memory()).unwrap_or(0)
+        self.usage().0
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        // On Unix a child stays listed until it is waited for, unless no process can be listed.
+        self.has_ended
+            || platform::inspect(self.id(), |process| process.status() == ProcessStatus::Zombie)
+                .unwrap_or(cfg!(windows))
+    }
+
+    /// The tree's memory, and whether any of it is stopped.
+    fn usage(&self) -> (u64, bool) {
+        let read = |it: &sysinfo::Process| (it.memory(), it.status() == ProcessStatus::Stop);
+        let own = platform::inspect(self.id(), read).unwrap_or_default();
+        if own.0 >= MIN_COMPILER_BYTES || self.meter.is_none() {
+            return own;
+        }
+        let others = platform::inspect_descendants(self.id(), read).into_iter();
+        others.fold(own, |(bytes, is_stopped), other| (bytes + other.0, is_stopped || other.1))
     }
 }
 
@@ -104,83 +133,18 @@ impl Drop for Child {
     }
 }
 
-impl Transcript {
-    /// The program gets no input, and is killed when this is dropped.
-    pub fn start(mut command: Command, priority: Priority) -> anyhow::Result<Transcript> {
-        let (reader, writer) = io::pipe()?;
-        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        let child = Child::start(command, priority)?;
-        let (sender, lines) = bounded(64);
-        let mut reader = BufReader::new(reader);
-        thread::Builder::new().name("child output".into()).spawn(move || {
-            let mut bytes = Vec::new();
-            while let Ok(1..) = reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes) {
-                let line = String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).into();
-                if sender.send(line).is_err() {
-                    break;
-                }
-                bytes.clear();
-            }
-        })?;
-        Ok(Transcript { child, lines })
-    }
-
-    pub fn next(&mut self, deadline: Option<Instant>, cancel: &Cancel) -> anyhow::Result<Entry> {
-        let overdue = deadline.map_or_else(never, at);
-        loop {
-            select! {
-                recv(self.lines) -> line => return Ok(match line {
-                    Ok(line) => Entry::Line(line),
-                    Err(RecvError) => Entry::Ended(self.child.wait()?),
-                }),
-                recv(cancel.signal()) -> _ => bail!(Cancelled),
-                recv(overdue) -> _ => return Ok(Entry::Overdue),
-                default(STRAGGLER_PATIENCE) => if self.has_ended() {
-                    return Ok(Entry::Ended(self.child.stop()?));
-                },
-            }
+impl fmt::Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Trouble::Suspended => f.write_str("was suspended by a signal"),
+            Trouble::OverBudget { budget } => write!(
+                f,
+                "outgrew the memory budget of {} MB, which the environment variable \
+                 {BUDGET_VARIABLE} sets",
+                budget >> 20
+            ),
         }
-    }
-
-    fn has_ended(&self) -> bool {
-        let status = platform::inspect(self.child.id(), |process| process.status());
-        // On Unix a child stays listed until it is waited for, unless no process can be listed.
-        status.map_or(cfg!(windows), |status| status == ProcessStatus::Zombie)
     }
 }
 
-/// Runs `command` to its end, with no input. It is killed at the time-out or on cancellation.
-pub fn run(
-    command: Command,
-    priority: Priority,
-    timeout: Duration,
-    cancel: &Cancel,
-) -> anyhow::Result<Output> {
-    let program = command.get_program().to_owned();
-    let mut child = Child::spawn(command, priority)?;
-    let (_, stdout, stderr) = child.take_streams()?;
-    let (stdout, stderr) = (collect(stdout)?, collect(stderr)?);
-    let deadline = after(timeout);
-    let finish = |stream: Receiver<String>| {
-        select! {
-            recv(stream) -> text => Ok(text?),
-            recv(cancel.signal()) -> _ => bail!(Cancelled),
-            recv(deadline) -> _ => bail!("{} did not finish in {timeout:?}", program.display()),
-        }
-    };
-    let (stdout, stderr) = (finish(stdout)?, finish(stderr)?);
-    Ok(Output { status: child.wait()?, stdout, stderr })
-}
-
-fn collect(mut stream: impl Read + Send + 'static) -> io::Result<Receiver<String>> {
-    let (done, text) = bounded(1);
-    thread::Builder::new().name("child output".into()).spawn(move || {
-        let mut bytes = Vec::new();
-        let kept = stream.by_ref().take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
-        if let Err(error) = kept.and_then(|_| io::copy(&mut stream, &mut io::sink())) {
-            log::warn!("cannot read a child's output: {error}");
-        }
-        done.send(String::from_utf8_lossy(&bytes).into_owned())
-    })?;
-    Ok(text)
-}
+impl std::error::Error for Trouble {}

@@ -5,15 +5,27 @@
 
 mod cancel;
 mod child;
+mod launch;
+mod logging;
+mod output;
 #[allow(unsafe_code)]
 mod platform;
 mod pool;
 mod private_dir;
 
 pub use cancel::{Cancel, Cancelled};
-pub use child::{Child, Entry, Output, Priority, Transcript, run};
+pub use child::{Child, LOOK_INTERVAL, Trouble};
+pub use launch::{Launch, Priority};
+pub use logging::{guarded, start_log};
+pub use output::{Entry, Output, Transcript, excerpt, run};
 pub use platform::{
-    Waker, confine, is_same_user, on_termination, symlink_file, was_killed, when_gone,
+    Waker, can_confine_writes, is_same_user, on_termination, symlink_file, was_killed, when_gone,
 };
-pub use pool::{Pool, Slot, Tenant};
-pub use private_dir::{private_subdirectory, remove_private_directory};
+pub use pool::{Meter, Pool, Slot, Tenant};
+pub use private_dir::{TempFailure, private_subdirectory};
+
+/// To be called just before the process exits.
+pub fn clean_up() {
+    private_dir::remove();
+    logging::flush_log();
+}

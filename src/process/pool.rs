@@ -1,7 +1,8 @@
 //! The process-wide budget for compilers, shared by every connection.
 //!
-//! Resident compilers are limited by count and memory, and the least recently used one makes way
-//! for a newcomer. Programs that end by themselves are limited to one per core.
+//! Resident compilers are limited by count, and programs that end by themselves to one per core.
+//! All share one amount of memory. The least recently used resident makes way for a newcomer or for
+//! another's growth, and a process that outgrows the whole amount alone is given up.
 
 use std::num::NonZero;
 use std::sync::{Arc, LazyLock};
@@ -10,7 +11,11 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use super::{Cancel, Cancelled};
+use super::{Cancel, Cancelled, Trouble};
+
+pub(super) const BUDGET_VARIABLE: &str = "NIMLANGSERVER_MEMORY_MB";
+/// A small machine gives up to three quarters of its memory to reach this.
+const WANTED_BYTES: u64 = 2 << 30;
 
 /// What a large project's compiler needs.
 const BYTES_PER_COMPILER: u64 = 768 << 20;
@@ -34,15 +39,21 @@ pub struct Tenant {
 }
 
 /// The right to run one process.
-pub struct Slot {
+pub struct Slot(Meter);
+
+/// Reports the size of a slot's process.
+#[derive(Clone, Copy)]
+pub struct Meter {
     pool: &'static Pool,
     id: u64,
 }
 
 #[derive(Default)]
 struct Leases {
-    next_id: u64,
+    last_id: u64,
     held: Vec<Lease>,
+    /// In order of arrival, each with whether it is for a resident.
+    waiting: Vec<(u64, bool)>,
 }
 
 struct Lease {
@@ -50,16 +61,14 @@ struct Lease {
     tenant: Option<Tenant>,
     bytes: u64,
     used: Instant,
+    is_busy: bool,
 }
 
 impl Pool {
     pub fn global() -> &'static Pool {
         static POOL: LazyLock<Pool> = LazyLock::new(|| {
-            let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-            let memory = System::new_with_specifics(ram).map_or(8 << 30, |system| {
-                system.cgroup_limits().map_or(system.total_memory(), |it| it.total_memory)
-            });
-            Pool::new(memory / 3, std::thread::available_parallelism().map_or(1, NonZero::get))
+            let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+            Pool::new(chosen_budget().unwrap_or_else(default_budget), cores)
         });
         &POOL
     }
@@ -80,24 +89,32 @@ impl Pool {
         self.max_transients
     }
 
+    /// The memory that all children share.
+    pub fn budget(&self) -> u64 {
+        self.max_bytes
+    }
+
     /// Waits for a slot for a program that ends by itself.
     pub fn transient(&'static self, cancel: &Cancel) -> Result<Slot, Cancelled> {
         self.wait(None, cancel, |leases| {
-            leases.held.iter().filter(|lease| lease.tenant.is_none()).count() < self.max_transients
+            let running = || leases.held.iter().filter(|lease| lease.tenant.is_none());
+            running().count() < self.max_transients && bytes_of(running()) < self.max_bytes / 2
         })
     }
 
     /// Waits for a slot for a resident compiler, evicting others as needed.
     pub fn resident(&'static self, tenant: Tenant, cancel: &Cancel) -> Result<Slot, Cancelled> {
         self.wait(Some(tenant.clone()), cancel, |leases| {
-            self.in_the_way(leases, &tenant).inspect(|other| (other.evict)()).is_none()
+            self.in_the_way(leases, &tenant).inspect(|other| other.evict()).is_none()
         })
     }
 
     /// A slot for a resident compiler, if nobody has to make way.
     pub fn spare(&'static self, tenant: Tenant) -> Option<Slot> {
         let mut leases = self.leases.lock();
-        self.in_the_way(&leases, &tenant).is_none().then(|| self.lease(&mut leases, Some(tenant)))
+        let is_wanted = leases.waiting.iter().any(|&(_, is_resident)| is_resident);
+        let is_spare = !is_wanted && self.in_the_way(&leases, &tenant).is_none();
+        is_spare.then(|| self.lease(&mut leases, Some(tenant)))
     }
 
     fn wait(
@@ -107,44 +124,115 @@ impl Pool {
         has_room: impl Fn(&Leases) -> bool,
     ) -> Result<Slot, Cancelled> {
         let mut leases = self.leases.lock();
-        while !has_room(&leases) {
-            self.freed.wait_for(&mut leases, Duration::from_millis(100));
-            cancel.check()?;
+        leases.last_id += 1;
+        let own = (leases.last_id, tenant.is_some());
+        // One that may be waiting for its owner's other compilers must hold up nobody else.
+        if tenant.as_ref().is_none_or(|tenant| tenant.owner_limit.is_none()) {
+            leases.waiting.push(own);
         }
-        Ok(self.lease(&mut leases, tenant))
+        let is_first =
+            |leases: &Leases| !leases.waiting.iter().any(|it| it.0 < own.0 && it.1 == own.1);
+        while !(cancel.is_cancelled() || is_first(&leases) && has_room(&leases)) {
+            self.freed.wait_for(&mut leases, Duration::from_millis(100));
+        }
+        leases.waiting.retain(|waiter| *waiter != own);
+        self.freed.notify_all();
+        cancel.check().map(|()| self.lease(&mut leases, tenant))
     }
 
-    fn in_the_way<'a>(&self, leases: &'a Leases, newcomer: &Tenant) -> Option<&'a Tenant> {
-        let residents = leases.held.iter().filter_map(|it| Some((it, it.tenant.as_ref()?)));
-        let (mut rivals, others): (Vec<_>, Vec<_>) =
-            residents.partition(|(_, tenant)| tenant.owner == newcomer.owner);
+    fn in_the_way<'a>(&self, leases: &'a Leases, newcomer: &Tenant) -> Option<&'a Lease> {
+        let is_own = |it: &&Lease| it.tenant.as_ref().is_some_and(|it| it.owner == newcomer.owner);
+        let (mut rivals, others): (Vec<_>, Vec<_>) = leases.residents().partition(is_own);
         if newcomer.owner_limit.is_none_or(|limit| rivals.len() < limit.get()) {
             rivals.extend(others);
-            let bytes: u64 = rivals.iter().map(|(lease, _)| lease.bytes).sum();
-            if rivals.len() < self.max_residents && bytes < self.max_bytes {
+            if rivals.len() < self.max_residents && bytes_of(&leases.held) < self.max_bytes {
                 return None;
             }
         }
-        rivals.into_iter().min_by_key(|(lease, _)| lease.used).map(|(_, tenant)| tenant)
+        rivals.into_iter().min_by_key(|lease| lease.claim())
     }
 
     fn lease(&'static self, leases: &mut Leases, tenant: Option<Tenant>) -> Slot {
-        leases.next_id += 1;
-        leases.held.push(Lease { id: leases.next_id, tenant, bytes: 0, used: Instant::now() });
-        Slot { pool: self, id: leases.next_id }
+        leases.last_id += 1;
+        let id = leases.last_id;
+        leases.held.push(Lease { id, tenant, bytes: 0, used: Instant::now(), is_busy: true });
+        Slot(Meter { pool: self, id })
+    }
+}
+
+fn chosen_budget() -> Option<u64> {
+    let text = std::env::var(BUDGET_VARIABLE).ok()?;
+    let megabytes = text.trim().parse::<NonZero<u32>>();
+    let complain = |_: &_| log::warn!("{BUDGET_VARIABLE} is {text:?}, which is no positive number");
+    Some(u64::from(megabytes.inspect_err(complain).ok()?.get()) << 20)
+}
+
+fn default_budget() -> u64 {
+    let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(ram).ok();
+    let memory =
+        system.map(|it| it.cgroup_limits().map_or(it.total_memory(), |it| it.total_memory));
+    let memory = memory.filter(|&bytes| bytes > 0).unwrap_or(8 << 30);
+    (memory / 3).max(WANTED_BYTES.min(memory / 4 * 3))
+}
+
+fn bytes_of<'a>(leases: impl IntoIterator<Item = &'a Lease>) -> u64 {
+    leases.into_iter().map(|lease| lease.bytes).sum()
+}
+
+impl Leases {
+    fn residents(&self) -> impl Iterator<Item = &Lease> {
+        self.held.iter().filter(|lease| lease.tenant.is_some())
+    }
+}
+
+impl Lease {
+    /// The least goes first. A busy one may have hung, and would keep a newcomer waiting.
+    fn claim(&self) -> (bool, Instant) {
+        (self.is_busy, self.used)
+    }
+
+    fn evict(&self) {
+        self.tenant.iter().for_each(|tenant| (tenant.evict)());
     }
 }
 
 impl Slot {
-    pub fn mark_used(&self) {
-        self.update(|lease| lease.used = Instant::now());
+    pub fn meter(&self) -> Meter {
+        self.0
     }
 
-    pub fn record_size(&self, bytes: u64) {
+    pub fn mark_busy(&self) {
+        self.0.update(|lease| (lease.is_busy, lease.used) = (true, Instant::now()));
+    }
+
+    pub fn mark_idle(&self) {
+        self.0.update(|lease| lease.is_busy = false);
+    }
+}
+
+impl Meter {
+    /// Evicts as many other residents as it takes to get back within the budget.
+    pub fn record(self, bytes: u64) -> Result<(), Trouble> {
+        let budget = self.pool.max_bytes;
+        if bytes > budget {
+            return Err(Trouble::OverBudget { budget });
+        }
         self.update(|lease| lease.bytes = bytes);
+        let leases = self.pool.leases.lock();
+        let mut total = bytes_of(&leases.held);
+        let mut others: Vec<_> = leases.residents().filter(|it| it.id != self.id).collect();
+        others.sort_by_key(|lease| lease.claim());
+        for other in others {
+            if total > budget {
+                total -= other.bytes;
+                other.evict();
+            }
+        }
+        Ok(())
     }
 
-    fn update(&self, change: impl FnOnce(&mut Lease)) {
+    fn update(self, change: impl FnOnce(&mut Lease)) {
         if let Some(lease) = self.pool.leases.lock().held.iter_mut().find(|it| it.id == self.id) {
             change(lease);
         }
@@ -153,8 +241,9 @@ impl Slot {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.pool.leases.lock().held.retain(|lease| lease.id != self.id);
-        self.pool.freed.notify_all();
+        let Meter { pool, id } = self.0;
+        pool.leases.lock().held.retain(|lease| lease.id != id);
+        pool.freed.notify_all();
     }
 }
 
@@ -175,7 +264,7 @@ mod tests {
         let (evict, evicted) = unbounded();
         let first = pool.spare(tenant("first", 1, &evict)).unwrap();
         let second = pool.spare(tenant("second", 2, &evict)).unwrap();
-        first.mark_used();
+        first.mark_busy();
         let third = tenant("third", 1, &evict);
         assert!(pool.spare(third.clone()).is_none());
         let waiting = std::thread::spawn(|| pool.resident(third, &Cancel::default()));
@@ -192,7 +281,23 @@ mod tests {
         let first = pool.spare(limited(1)).unwrap();
         assert!(pool.spare(limited(1)).is_none());
         assert!(pool.spare(limited(2)).is_some());
-        first.record_size(4 * BYTES_PER_COMPILER);
+        first.meter().record(4 * BYTES_PER_COMPILER).unwrap();
         assert!(pool.spare(limited(2)).is_none());
+    }
+
+    #[test]
+    fn growth_evicts_the_idle_before_the_busy_and_nobody_may_have_more_than_all() {
+        let budget = 4 * BYTES_PER_COMPILER;
+        let pool: &Pool = Box::leak(Box::new(Pool::new(budget, 2)));
+        let (evict, evicted) = unbounded();
+        let residents = ["hung", "idle"].map(|name| pool.spare(tenant(name, 1, &evict)).unwrap());
+        residents.iter().for_each(|slot| slot.meter().record(BYTES_PER_COMPILER).unwrap());
+        residents[1].mark_idle();
+        let check = pool.transient(&Cancel::default()).unwrap();
+        check.meter().record(2 * BYTES_PER_COMPILER).unwrap();
+        assert!(evicted.is_empty());
+        check.meter().record(3 * BYTES_PER_COMPILER).unwrap();
+        assert_eq!(evicted.try_iter().collect::<Vec<_>>(), ["idle"]);
+        assert_eq!(check.meter().record(budget + 1), Err(Trouble::OverBudget { budget }));
     }
 }

@@ -2,8 +2,8 @@
 
 use std::fs::{self, File};
 use std::path::Path;
+use std::{fmt, io};
 
-use anyhow::Context;
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
@@ -13,29 +13,46 @@ const PREFIX: &str = "nimlangserver-";
 /// Locked for as long as the directory's process lives.
 const LOCK: &str = "owner.lock";
 
-static DIRECTORY: Mutex<Option<(File, TempDir)>> = Mutex::new(None);
+/// A child or a worker may still be adding a file while the directory is removed.
+const REMOVAL_ATTEMPTS: usize = 5;
+
+static DIRECTORY: Mutex<Directory> = Mutex::new(Directory { claimed: None, is_closed: false });
+
+struct Directory {
+    claimed: Option<(File, TempDir)>,
+    is_closed: bool,
+}
+
+/// A write below the private directory failed. It names no file, so that it always reads the same.
+#[derive(Debug)]
+pub struct TempFailure(io::ErrorKind);
 
 /// A new empty directory, by its real path, that only this user can read.
-pub fn private_subdirectory() -> anyhow::Result<TempDir> {
-    let temp = std::env::temp_dir();
-    let create = || {
-        let mut directory = DIRECTORY.lock();
-        // Cleaners of the temporary directory do not spare long-running programs.
-        let (_, parent) = match directory.take().filter(|(_, it)| it.path().is_dir()) {
-            Some(existing) => directory.insert(existing),
-            None => directory.insert(claim(&dunce::canonicalize(&temp)?)?),
-        };
-        tempfile::Builder::new().prefix("d").tempdir_in(parent.path())
+pub fn private_subdirectory() -> Result<TempDir, TempFailure> {
+    let mut directory = DIRECTORY.lock();
+    if directory.is_closed {
+        return Err(TempFailure(io::ErrorKind::Interrupted));
+    }
+    // Cleaners of the temporary directory do not spare long-running programs.
+    let (_, parent) = match directory.claimed.take().filter(|(_, it)| it.path().is_dir()) {
+        Some(existing) => directory.claimed.insert(existing),
+        None => directory.claimed.insert(claim(&dunce::canonicalize(std::env::temp_dir())?)?),
     };
-    create().with_context(|| format!("cannot create a directory in {}", temp.display()))
+    Ok(tempfile::Builder::new().prefix("d").tempdir_in(parent.path())?)
 }
 
-/// To be called just before the process exits.
-pub fn remove_private_directory() {
-    DIRECTORY.lock().take();
+/// For good: no other is made afterwards.
+pub(super) fn remove() {
+    let mut directory = DIRECTORY.lock();
+    directory.is_closed = true;
+    if let Some((lock, claimed)) = directory.claimed.take() {
+        // Windows does not delete an open file.
+        drop(lock);
+        (0..REMOVAL_ATTEMPTS).find_map(|_| fs::remove_dir_all(claimed.path()).ok());
+    }
 }
 
-fn claim(temp: &Path) -> std::io::Result<(File, TempDir)> {
+fn claim(temp: &Path) -> io::Result<(File, TempDir)> {
     sweep(temp);
     let directory =
         platform::owner_only(tempfile::Builder::new().prefix(PREFIX)).tempdir_in(temp)?;
@@ -59,3 +76,20 @@ fn sweep(temp: &Path) {
         }
     }
 }
+
+impl From<io::Error> for TempFailure {
+    fn from(error: io::Error) -> TempFailure {
+        log::info!("cannot write to the private directory: {error}");
+        TempFailure(error.kind())
+    }
+}
+
+impl fmt::Display for TempFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (temp, variable) = (std::env::temp_dir(), if cfg!(windows) { "TMP" } else { "TMPDIR" });
+        write!(f, "cannot write to the temporary directory {} ({}): ", temp.display(), self.0)?;
+        write!(f, "make room in it, or name another in the environment variable {variable}")
+    }
+}
+
+impl std::error::Error for TempFailure {}

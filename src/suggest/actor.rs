@@ -1,7 +1,7 @@
 //! The thread that owns one root's nimsuggest and its queue.
 //!
 //! The child starts on demand and stops when it is idle or evicted. After a death the query is
-//! tried once more, unless it was the first that the child had seen.
+//! tried once more, unless the child was started for it.
 
 use std::collections::VecDeque;
 use std::num::NonZero;
@@ -15,10 +15,11 @@ use crossbeam::channel::{Receiver, Sender, at, never, select, unbounded};
 use parking_lot::Mutex;
 
 use super::answers::Answers;
+use super::backoff::Backoff;
 use super::pipe::{Failure, FailureKind, Patience};
 use super::session::{Query, Role, Session, Setup};
 use super::wire::Reply;
-use crate::process::{Cancel, Cancelled, Pool, Slot, Tenant};
+use crate::process::{self, Cancel, Cancelled, Pool, Slot, TempFailure, Tenant};
 use crate::project::{Root, RootKind};
 use crate::vfs::Revision;
 
@@ -27,6 +28,8 @@ const QUIET: Duration = Duration::from_secs(2);
 const USES_IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// Entry points are the dearest to start again.
 const ENTRY_POINT_IDLE_FACTOR: u32 = 10;
+/// A child that is silent for this long, and for thrice its start-up, is taken to have hung.
+const MIN_HANG: Duration = Duration::from_secs(10);
 const MIN_GROWTH_TO_REPLACE: u64 = 200 << 20;
 
 pub struct Actor {
@@ -88,7 +91,9 @@ struct Worker {
     to_self: Sender<Option<Job>>,
     on_change: Arc<dyn Fn() + Send + Sync>,
     running: Option<Running>,
-    failed_start: Option<FailedStart>,
+    backoff: Backoff,
+    /// How long the last start took, or lasted before it timed out.
+    start_up: Option<Duration>,
 }
 
 struct Running {
@@ -98,13 +103,6 @@ struct Running {
     fresh_bytes: u64,
     used: Instant,
     is_measured: bool,
-}
-
-struct FailedStart {
-    texts: Revision,
-    failure: Failure,
-    at: Instant,
-    pause: Duration,
 }
 
 impl Actor {
@@ -122,11 +120,17 @@ impl Actor {
         });
         let (to_self, inbox) = unbounded();
         let actor = Actor { shared: shared.clone(), inbox: to_self.clone() };
-        let (running, failed_start) = (None, None);
+        let (running, backoff, start_up) = (None, Backoff::default(), None);
         let worker =
-            Worker { role, owner, shared, inbox, to_self, on_change, running, failed_start };
+            Worker { role, owner, shared, inbox, to_self, on_change, running, backoff, start_up };
         thread::Builder::new().name("nimsuggest".into()).spawn(|| worker.run())?;
         Ok(actor)
+    }
+
+    /// Whether dropping it would lose nothing but remembered answers.
+    pub fn is_dormant(&self) -> bool {
+        let status = self.shared.status.lock();
+        status.state == State::Stopped && status.failure.is_none() && self.inbox.is_empty()
     }
 
     /// A stopped actor drops the job, and with it the sender of its reply.
@@ -143,7 +147,12 @@ impl Worker {
             queue.retain(|job| !job.cancel.is_cancelled());
             let next = (0..queue.len()).min_by_key(|&index| queue[index].urgency);
             if let Some(job) = next.and_then(|index| queue.remove(index)) {
-                drop(job.reply.send(self.serve(&job)));
+                let outcome = process::guarded(|| self.serve(&job));
+                // A panic takes the child with it.
+                if self.running.is_none() && self.shared.status.lock().state != State::Stopped {
+                    self.report(|status| status.state = State::Stopped);
+                }
+                drop(job.reply.send(outcome));
                 continue;
             }
             let alarm = self.rest().map_or_else(never, at);
@@ -161,37 +170,39 @@ impl Worker {
             if self.running.is_none()
                 && let Some(slot) = Pool::global().spare(self.tenant(&job.setup))
             {
-                self.running = Some(self.start(&job.setup, |_| Ok(slot))?);
+                self.running = Some(self.start(&job.setup, None, |_| Ok(slot))?);
             }
             return Ok(Arc::default());
         };
         if let Some(answer) = self.shared.answers.get(*key) {
             return Ok(answer?);
         }
-        let mut may_retry = true;
+        let (mut may_replace, mut may_retry) = (true, true);
         loop {
-            let is_used = self.running.as_ref().is_some_and(|running| running.session.is_used);
+            let is_fresh = self.running.is_none();
             let error = match self.ask(job, query) {
                 Ok(Some(reply)) => {
                     let reply = Arc::new(reply);
                     self.shared.answers.insert(*key, Ok(reply.clone()));
                     return Ok(reply);
                 }
-                Ok(None) if std::mem::take(&mut may_retry) => continue,
+                Ok(None) if std::mem::take(&mut may_replace) => continue,
                 Ok(None) => bail!("nimsuggest cannot load {}", query.source.path().display()),
+                // A new child gets a new directory, in case a cleaner has taken the old one.
+                Err(error) if error.is::<TempFailure>() && !is_fresh => continue,
                 Err(error) => error,
             };
             let Some(failure) = error.downcast_ref::<Failure>() else { return Err(error) };
             let may_be_innocent = match failure.kind {
                 FailureKind::KilledFromOutside => true,
-                FailureKind::Crashed => is_used,
+                FailureKind::Crashed => !is_fresh,
                 FailureKind::TimedOut => false,
             };
             let is_wanted = job.setup.settings.auto_restart && !job.cancel.is_cancelled();
             if may_be_innocent && is_wanted && std::mem::take(&mut may_retry) {
                 continue;
             }
-            if !may_be_innocent && self.failed_start.is_none() {
+            if !may_be_innocent && !self.backoff.has_failed() {
                 self.shared.answers.insert(*key, Err(failure.clone()));
             }
             self.report(|status| status.failure = Some(failure.clone()));
@@ -202,19 +213,19 @@ impl Worker {
     fn ask(&mut self, job: &Job, query: &Query) -> anyhow::Result<Option<Reply>> {
         let mut running = match self.running.take() {
             Some(running) => running,
-            None => self.start(&job.setup, |worker| match worker.role {
+            None => self.start(&job.setup, Some(&job.cancel), |worker| match worker.role {
                 Role::Exceptions => Pool::global().transient(&job.cancel),
                 _ => Pool::global().resident(worker.tenant(&job.setup), &job.cancel),
             })?,
         };
-        running.slot.mark_used();
-        // Longer than compiling everything: the query has hung, and others may be waiting.
-        let hung = (running.session.start_up * 3).max(Duration::from_secs(10));
+        running.slot.mark_busy();
         // The other roles may be loading more of the workspace, which the next query needs too.
-        let unwanted = (self.role == Role::Resident).then(|| (job.cancel.clone(), hung));
-        let patience = self.patience(&job.setup, unwanted);
+        let wanted = (self.role == Role::Resident).then_some(&job.cancel);
+        let patience = self.patience(&job.setup, &running.slot, wanted);
         let reply = running.session.ask(&job.setup.files, query, &patience);
-        if running.session.pipe().is_broken() || matches!(reply, Ok(None)) {
+        // A shadow that could not be written is missing, and the child may read it at any time.
+        let lacks_shadow = reply.as_ref().is_err_and(|error| error.is::<TempFailure>());
+        if running.session.pipe().is_broken() || lacks_shadow || matches!(reply, Ok(None)) {
             drop(running);
             self.report(|status| status.state = State::Stopped);
         } else {
@@ -228,14 +239,11 @@ impl Worker {
     fn start(
         &mut self,
         setup: &Arc<Setup>,
+        wanted: Option<&Cancel>,
         slot: impl FnOnce(&Worker) -> Result<Slot, Cancelled>,
     ) -> anyhow::Result<Running> {
         let texts = setup.root_modules().revision(None);
-        let failed = self.failed_start.as_ref().filter(|failed| failed.texts == texts);
-        if let Some(failed) = failed.filter(|failed| failed.at.elapsed() < failed.pause) {
-            bail!(failed.failure.clone());
-        }
-        let pause = failed.map_or(Duration::from_secs(5), |failed| failed.pause.saturating_mul(4));
+        self.backoff.check(texts, Instant::now())?;
         if let Some(failure) = &self.shared.status.lock().failure
             && !setup.settings.auto_restart
         {
@@ -243,13 +251,15 @@ impl Worker {
         }
         let slot = slot(self)?;
         self.shared.is_evicted.store(false, Ordering::Relaxed);
-        self.report(|status| status.state = State::Starting { since: Instant::now() });
-        let session = Session::start(self.role, setup, &self.patience(setup, None));
+        let since = Instant::now();
+        self.report(|status| status.state = State::Starting { since });
+        let wanted = wanted.filter(|_| self.role == Role::Resident);
+        let session = Session::start(self.role, setup, &self.patience(setup, &slot, wanted));
         let failure = session.as_ref().err().and_then(|error| error.downcast_ref::<Failure>());
-        let failure = failure.filter(|failure| failure.kind != FailureKind::KilledFromOutside);
         let at = Instant::now();
-        self.failed_start =
-            failure.cloned().map(|failure| FailedStart { texts, failure, at, pause });
+        let timed_out = failure.filter(|it| it.kind == FailureKind::TimedOut).map(|_| at - since);
+        self.start_up = session.as_ref().ok().map(|it| it.start_up).or(timed_out).or(self.start_up);
+        let failure = self.backoff.note(texts, failure, at);
         self.report(|status| {
             status.failure = failure.cloned();
             status.state = session.as_ref().map_or(State::Stopped, |session| State::Running {
@@ -259,20 +269,14 @@ impl Worker {
         });
         let session = session?;
         let fresh_bytes = session.pipe().child().resident_bytes();
-        slot.record_size(fresh_bytes);
-        Ok(Running {
-            session,
-            slot,
-            setup: setup.clone(),
-            fresh_bytes,
-            used: at,
-            is_measured: true,
-        })
+        let is_measured = slot.meter().record(fresh_bytes).is_ok();
+        Ok(Running { session, slot, setup: setup.clone(), fresh_bytes, used: at, is_measured })
     }
 
     /// Does what is due while there is no work, and says when to look again.
     fn rest(&mut self) -> Option<Instant> {
         let running = self.running.as_mut()?;
+        running.slot.mark_idle();
         let Setup { settings, root, .. } = &*running.setup;
         let idle_timeout = match (self.role, root.kind) {
             (Role::Exceptions, _) => Duration::ZERO,
@@ -292,15 +296,20 @@ impl Worker {
         if !running.is_measured && idle >= QUIET {
             running.is_measured = true;
             let bytes = running.session.pipe().child().resident_bytes();
-            running.slot.record_size(bytes);
+            if running.slot.meter().record(bytes).is_err() {
+                self.stop_child();
+                return None;
+            }
             let growth = bytes.saturating_sub(running.fresh_bytes);
             if self.role == Role::Resident
+                && running.session.is_used
                 && growth > running.fresh_bytes.max(MIN_GROWTH_TO_REPLACE)
             {
                 log::info!("replacing nimsuggest, which has grown to {} MB", bytes >> 20);
                 let Running { session, slot, setup, .. } = self.running.take()?;
                 drop(session);
-                self.running = self.start(&setup, |_| Ok(slot)).ok();
+                slot.mark_busy();
+                self.running = process::guarded(|| self.start(&setup, None, |_| Ok(slot))).ok();
                 return Some(Instant::now());
             }
         }
@@ -329,8 +338,12 @@ impl Worker {
         }
     }
 
-    fn patience(&self, setup: &Setup, unwanted: Option<(Cancel, Duration)>) -> Patience {
-        Patience { timeout: setup.settings.timeout, stop: self.shared.stop.clone(), unwanted }
+    /// Once `wanted` is cancelled, a child that seems to have hung does not get the whole time-out:
+    /// later questions are waiting, and may be about code that has been mended.
+    fn patience(&self, setup: &Setup, slot: &Slot, wanted: Option<&Cancel>) -> Patience {
+        let hung = self.start_up.map(|start_up| (start_up * 3).max(MIN_HANG));
+        let (timeout, stop) = (setup.settings.timeout, self.shared.stop.clone());
+        Patience { timeout, stop, meter: slot.meter(), unwanted: wanted.cloned().zip(hung) }
     }
 
     fn report(&self, change: impl FnOnce(&mut Status)) {

@@ -17,6 +17,8 @@ use crate::vfs::{Files, Revision};
 
 /// Each costs hundreds of megabytes that nobody has asked for yet.
 const MAX_EAGER: usize = 2;
+/// Past this many, those without a child are dropped: each holds a thread and its answers.
+const MAX_ACTORS: usize = 32;
 
 pub struct Compilers {
     owner: usize,
@@ -127,6 +129,12 @@ impl Compilers {
         match actors.get(&key) {
             Some((known, actor)) if *known == revision => return Ok(actor.clone()),
             Some((_, outdated)) => outdated.shared.stop.cancel(),
+            None if actors.len() >= MAX_ACTORS => {
+                let is_spare =
+                    |actor: &Arc<Actor>| Arc::strong_count(actor) == 1 && actor.is_dormant();
+                let spare = actors.extract_if(|_, (_, actor)| is_spare(actor));
+                spare.for_each(|(_, (_, actor))| actor.shared.stop.cancel());
+            }
             None => {}
         }
         let actor = Arc::new(Actor::spawn(role, root.clone(), self.owner, self.on_change.clone())?);

@@ -6,14 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{bail, ensure};
 
 use super::Place;
 use crate::config::Settings;
-use crate::process;
+use crate::process::{self, Launch, TempFailure};
 use crate::project::{Graph, Root, RootKind, path_argument};
+use crate::text::same_identifier;
 use crate::vfs::{Files, Shadows, Source};
 
+const ADVICE: &str =
+    "Compile-time code may write files and run commands only with the setting `trust`.";
 const NIMBLE_API: &str = include_str!("nimble_api.nim");
 
 /// The files that it names last as long as it does.
@@ -25,6 +28,8 @@ pub struct Invocation {
     /// What the compiler calls the root file.
     staged_root: PathBuf,
     options: Vec<OsString>,
+    /// The configuration file that lets compile-time code write files and run commands.
+    lifts_guard: Option<PathBuf>,
 }
 
 impl Invocation {
@@ -36,6 +41,7 @@ impl Invocation {
             root: root.clone(),
             staged_root: root.file.clone(),
             options: root.arguments.clone(),
+            lifts_guard: root.config_files.iter().find(|it| lifts_guard(files, it)).cloned(),
         };
         let is_script = matches!(root.kind, RootKind::NimScript | RootKind::Nimble);
         let is_on_disk = files.is_file(&root.file);
@@ -73,9 +79,15 @@ impl Invocation {
         program: &Path,
         leading: &[&str],
         settings: &Settings,
-    ) -> anyhow::Result<Command> {
+    ) -> anyhow::Result<Launch> {
         if settings.trust {
-            return Ok(self.command(program, leading));
+            return Ok(self.command(program, leading).into());
+        }
+        if let Some(file) = self.lifts_guard.as_ref().filter(|_| !process::can_confine_writes()) {
+            bail!(
+                "{} enables vmopsDanger, and this system cannot confine the compiler. {ADVICE}",
+                file.display()
+            );
         }
         // Even a check creates this directory, at a pragma such as `compile` or `localPassC`.
         let cache = path_argument("--nimcache:", &self.shadows.directory().join("cache"));
@@ -91,8 +103,7 @@ impl Invocation {
             && program.file_stem().is_some_and(|name| name == "nim" || name == "nimsuggest")
             && fs::metadata(program).is_ok_and(|file| file.len() > 2 << 20);
         command.env("TMPDIR", self.shadows.directory());
-        process::confine(&mut command, &writable, is_compiler.then_some(program))?;
-        Ok(command)
+        Launch::confined(command, &writable, is_compiler.then_some(program))
     }
 
     /// What the compiler calls `path`.
@@ -126,7 +137,7 @@ impl Invocation {
         let root = self.root.clone();
         self.staged_root = self.shadows.mirrored(&root.file)?;
         fs::write(&self.staged_root, files.read(&root.file)?.as_str())
-            .with_context(|| format!("cannot write {}", self.staged_root.display()))?;
+            .map_err(TempFailure::from)?;
         let imports = graphs.iter().flat_map(|graph| graph.imports_of(&root.file));
         let configuration = root.config_files.iter().map(PathBuf::as_path);
         for original in imports.map(|edge| edge.file).chain(configuration) {
@@ -140,6 +151,12 @@ impl Invocation {
 
     fn track(&mut self, source: &Source) -> anyhow::Result<()> {
         let shadow = self.shadows.write(source.path(), source.as_str())?;
+        ensure!(
+            !shadow.to_string_lossy().contains(','),
+            "the compiler cannot read unsaved text from {}, whose name has a comma: use another \
+             temporary directory",
+            std::env::temp_dir().display()
+        );
         let mut original = self.staged(source.path()).to_owned();
         // The option is split at commas, and the compiler sees through a link.
         if original.to_string_lossy().contains(',') {
@@ -157,7 +174,14 @@ impl Invocation {
 pub fn denial_advice(complaint: &str, settings: &Settings) -> Option<&'static str> {
     let signs = ["Permission denied", "[IOError]", "[OSError]", "Could not find command"];
     let may_be_denial = !settings.trust && signs.iter().any(|sign| complaint.contains(sign));
-    may_be_denial.then_some(
-        "Compile-time code may write files and run commands only with the setting `trust`.",
-    )
+    may_be_denial.then_some(ADVICE)
+}
+
+/// Catches a project that asks openly. A script can also compute the word.
+fn lifts_guard(files: &Files, configuration: &Path) -> bool {
+    files.read_saved(configuration).is_ok_and(|source| {
+        let code = source.as_str().lines().filter(|line| !line.trim_start().starts_with('#'));
+        let mut words = code.flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        words.any(|word| ["vmopsDanger", "VmopsDanger"].iter().any(|it| same_identifier(word, it)))
+    })
 }

@@ -8,6 +8,7 @@
 
 mod actor;
 mod answers;
+mod backoff;
 mod compilers;
 mod hazards;
 mod invocation;

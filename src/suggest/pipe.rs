@@ -3,24 +3,28 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{ChildStdin, Command};
+use std::path::Path;
+use std::process::ChildStdin;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
 use crossbeam::channel::{Receiver, Sender, at, never, select, unbounded};
 
-use crate::process::{self, Cancel, Cancelled, Child, Priority, Waker};
+use crate::process::{
+    self, Cancel, Cancelled, Child, LOOK_INTERVAL, Launch, Meter, Priority, Trouble, Waker,
+};
 
 const END_OF_REPLY: &[u8] = b"!EOF!";
 const MAX_REPLY_BYTES: u64 = 256 << 20;
-const RE_WAKE: Duration = Duration::from_millis(250);
 const KEPT_STDERR_BYTES: usize = 8 << 10;
+const MAX_COMPLAINT_BYTES: usize = 500;
 
 pub struct Pipe {
     child: Child,
     stdin: ChildStdin,
-    replies: Receiver<String>,
+    /// `None` stands for a reply that is over the limit.
+    replies: Receiver<Option<String>>,
     stderr: Option<JoinHandle<Vec<u8>>>,
     waker: Option<Waker>,
     slow_reason: Option<String>,
@@ -33,6 +37,7 @@ pub struct Pipe {
 pub struct Patience {
     pub timeout: Duration,
     pub stop: Cancel,
+    pub meter: Meter,
     /// Once this is cancelled nobody wants the reply, and the shorter time-out applies.
     pub unwanted: Option<(Cancel, Duration)>,
 }
@@ -45,22 +50,31 @@ pub struct Failure {
     pub last_command: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FailureKind {
     Crashed,
     KilledFromOutside,
     TimedOut,
 }
 
+/// Why no reply came.
+enum Silence {
+    HungUp,
+    Overdue(Duration),
+    Overflow,
+    Trouble(Trouble),
+}
+
 impl Pipe {
     /// Returns when the project, whose root file is called `root_name`, is compiled.
     pub fn open(
-        command: Command,
+        launch: Launch,
         root_name: &str,
         priority: Priority,
         patience: &Patience,
     ) -> anyhow::Result<Pipe> {
-        let (mut child, waker) = Child::spawn_wakeable(command, priority, "nimsuggest")?;
+        let (mut child, waker) =
+            Child::spawn_wakeable(launch.metered(patience.meter), priority, "nimsuggest")?;
         let slow_reason = waker.as_ref().err().map(ToString::to_string);
         let waker = waker.ok();
         let (stdin, stdout, stderr) = child.take_streams()?;
@@ -84,7 +98,11 @@ impl Pipe {
         // A `config.nims` can print anything, the banner included, so wait for a true answer.
         let started = Instant::now();
         let mut reply = pipe.send("project", patience)?;
-        while !reply.trim_end().ends_with(root_name) {
+        let is_root = |reply: &str| {
+            let path = reply.trim_end_matches(['\r', '\n']);
+            path.ends_with(root_name) && Path::new(path).is_absolute() && !path.contains('\n')
+        };
+        while !is_root(&reply) {
             reply = pipe.receive("project", started, patience)?;
         }
         if pipe.waker.as_ref().is_some_and(|waker| !waker.works()) {
@@ -135,43 +153,56 @@ impl Pipe {
         if let Some((cancel, _)) = &patience.unwanted {
             unwanted = cancel.signal().clone();
         }
-        let timed_out = loop {
+        let silence = loop {
             select! {
                 recv(self.replies) -> reply => match reply {
-                    Ok(reply) => {
+                    Ok(Some(reply)) => {
                         // The reader has done this sooner, unless the reply came before the waking.
                         self.waker.iter().for_each(Waker::rest);
                         return Ok(reply);
                     }
-                    Err(_) => break false,
+                    Ok(None) => break Silence::Overflow,
+                    Err(_) => break Silence::HungUp,
                 },
                 recv(unwanted) -> _ => {
                     unwanted = never();
                     timeout = patience.unwanted.as_ref().map_or(timeout, |it| it.1.min(timeout));
                 },
-                // Stray output passes for the start of a reply, and lets the child fall asleep.
-                default(RE_WAKE) => self.waker.iter().for_each(Waker::wake),
-                recv(deadline(timeout)) -> _ => break true,
+                default(LOOK_INTERVAL) => match self.child.look() {
+                    Some(trouble) => break Silence::Trouble(trouble),
+                    // Stray output passes for the start of a reply, and lets the child fall asleep.
+                    None => self.waker.iter().for_each(Waker::wake),
+                },
+                recv(deadline(timeout)) -> _ => break Silence::Overdue(timeout),
                 recv(patience.stop.signal()) -> _ => {
                     self.is_broken = true;
                     bail!(Cancelled)
                 },
             }
         };
-        Err(self.bury(command, timed_out.then_some(timeout)).into())
+        Err(self.bury(command, silence).into())
     }
 
-    fn bury(&mut self, command: &str, timeout: Option<Duration>) -> Failure {
+    fn bury(&mut self, command: &str, silence: Silence) -> Failure {
         self.is_broken = true;
         let status = self.child.stop();
         let stderr = self.stderr.take().and_then(|reader| reader.join().ok()).unwrap_or_default();
         let stderr = String::from_utf8_lossy(&stderr);
         let complaint = stderr.lines().find(|line| line.contains("Error:"));
         let complaint = complaint.or(stderr.lines().rfind(|line| !line.trim().is_empty()));
-        let (kind, description) = match (timeout, status, complaint) {
-            (Some(timeout), ..) => {
-                (FailureKind::TimedOut, format!("gave no answer in {timeout:?}"))
+        let complaint = complaint.map(|line| process::excerpt(line, MAX_COMPLAINT_BYTES));
+        let (kind, description) = match (silence, status, complaint) {
+            (Silence::Overdue(timeout), ..) => {
+                (FailureKind::TimedOut, format!("gave no answer in {timeout:.1?}"))
             }
+            (Silence::Overflow, ..) => {
+                let limit = MAX_REPLY_BYTES >> 20;
+                (FailureKind::Crashed, format!("printed more than the limit of {limit} MiB"))
+            }
+            (Silence::Trouble(trouble @ Trouble::Suspended), ..) => {
+                (FailureKind::KilledFromOutside, trouble.to_string())
+            }
+            (Silence::Trouble(trouble), ..) => (FailureKind::Crashed, trouble.to_string()),
             (_, Ok(status), _) if process::was_killed(status) => {
                 (FailureKind::KilledFromOutside, format!("was killed ({status})"))
             }
@@ -186,7 +217,7 @@ impl Pipe {
 
 fn read_replies(
     stdout: impl Read,
-    replies: &Sender<String>,
+    replies: &Sender<Option<String>>,
     waker: Option<&Waker>,
 ) -> io::Result<()> {
     let mut stdout = BufReader::with_capacity(64 << 10, stdout);
@@ -195,6 +226,9 @@ fn read_replies(
         let start = reply.len();
         if stdout.by_ref().take(MAX_REPLY_BYTES - start as u64).read_until(b'\n', &mut reply)? == 0
         {
+            if start as u64 == MAX_REPLY_BYTES {
+                replies.send(None).map_err(io::Error::other)?;
+            }
             return Ok(());
         }
         if let (0, Some(waker)) = (start, waker) {
@@ -202,7 +236,7 @@ fn read_replies(
         }
         if reply[start..].trim_ascii_end() == END_OF_REPLY {
             let text = String::from_utf8_lossy(&reply[..start]).into_owned();
-            replies.send(text).map_err(io::Error::other)?;
+            replies.send(Some(text)).map_err(io::Error::other)?;
             reply = Vec::new();
         }
     }

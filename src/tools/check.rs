@@ -3,14 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::ensure;
+
 use super::check_output;
 use crate::config::Settings;
-use crate::process::{self, Cancel, Pool, Priority};
+use crate::process::{self, Cancel, Pool, Priority, Trouble};
 use crate::project::{Graph, Root, RootKind, path_argument};
 use crate::suggest::{Invocation, Message, Severity, denial_advice};
 use crate::vfs::{Files, Source};
 
-const OPTIONS: [&str; 10] = [
+const OPTIONS: [&str; 11] = [
+    "--stdout:off",
     "--listFullPaths",
     "--unitsep:on",
     "--colors:off",
@@ -22,6 +25,9 @@ const OPTIONS: [&str; 10] = [
     "--hint:Source:off",
     "--hint:MsgOrigin:off",
 ];
+
+const MAX_LOGGED_BYTES: usize = 8 << 10;
+const MAX_LAST_WORDS_BYTES: usize = 500;
 
 pub struct Report {
     pub messages: Vec<Message>,
@@ -63,7 +69,7 @@ pub(super) fn compile(
     cancel: &Cancel,
 ) -> anyhow::Result<(Report, String)> {
     let toolchain = root.toolchain.clone()?;
-    let _slot = Pool::global().transient(cancel)?;
+    let slot = Pool::global().transient(cancel)?;
     let invocation = Invocation::new(files, root, &[graph])?;
     let products = product_options(invocation.shadows.directory());
     let mut leading = vec![if job.is_build { root.backend.name() } else { "check" }];
@@ -72,11 +78,20 @@ pub(super) fn compile(
         leading.extend(products.iter().map(String::as_str));
     }
     let options = [&leading, &OPTIONS[..], job.options].concat();
-    let command = match job.is_build {
-        true => invocation.command(&toolchain.nim, &options),
-        false => invocation.confined(&toolchain.nim, &options, settings)?,
+    let run = || {
+        let launch = match job.is_build {
+            true => invocation.command(&toolchain.nim, &options).into(),
+            false => invocation.confined(&toolchain.nim, &options, settings)?,
+        };
+        process::run(launch.metered(slot.meter()), job.priority, settings.timeout, cancel)
     };
-    let output = process::run(command, job.priority, settings.timeout, cancel)?;
+    // That something else ended the compiler says nothing about the code.
+    let output = match run() {
+        Ok(output) if process::was_killed(output.status) => run()?,
+        Err(error) if error.downcast_ref() == Some(&Trouble::Suspended) => run()?,
+        outcome => outcome?,
+    };
+    ensure!(!process::was_killed(output.status), "nim check was killed ({})", output.status);
     let (mut messages, unfinished) = check_output::parse(&output.stderr);
     let steps = messages.extract_if(.., |it| it.code.as_deref() == Some("Processing"));
     // `>> importer: import: PATH`
@@ -94,10 +109,12 @@ pub(super) fn compile(
     let breakdown = (!is_orderly).then(|| {
         let said = output.stderr.lines().filter(|line| !line.contains("[Processing]"));
         let said = said.collect::<Vec<_>>().join("\n");
+        let said = &said[said.ceil_char_boundary(said.len().saturating_sub(MAX_LOGGED_BYTES))..];
         log::warn!("nim check of {} broke down:\n{said}", root.file.display());
         match unfinished.lines().next_back() {
             Some(last_words) => {
                 let advice = denial_advice(last_words, settings).unwrap_or_default();
+                let last_words = process::excerpt(last_words, MAX_LAST_WORDS_BYTES);
                 format!("nim check crashed: {last_words} {advice}").trim_end().to_owned()
             }
             None => format!("nim check crashed ({})", output.status),

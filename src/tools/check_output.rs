@@ -38,16 +38,15 @@ fn located(line: &str) -> Option<(Place, &str)> {
             line: row.parse().ok()?,
             column: column.parse::<u32>().ok()?.saturating_sub(1),
         };
-        Some((Place { path: line[..open].into(), point }, text))
+        Some((&line[..open], point, text))
     });
     let first = readings.next()?;
-    let names_file = |(place, _): &(Place, &str)| {
-        place
-            .path
-            .extension()
-            .is_some_and(|it| it.as_encoded_bytes().iter().all(u8::is_ascii_alphabetic))
+    let names_file = |(path, ..): &(&str, Point, &str)| {
+        path.trim_end_matches(|it: char| it.is_ascii_alphabetic()).ends_with('.')
     };
-    Some(if names_file(&first) { first } else { readings.find(names_file).unwrap_or(first) })
+    let (path, point, text) =
+        if names_file(&first) { first } else { readings.find(names_file).unwrap_or(first) };
+    Some((Place { path: path.into(), point }, text))
 }
 
 #[cfg(test)]

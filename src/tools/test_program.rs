@@ -76,7 +76,7 @@ impl TestProgram {
         cancel: &Cancel,
     ) -> anyhow::Result<Build> {
         let toolchain = root.toolchain.clone()?;
-        let _slot = Pool::global().transient(cancel)?;
+        let slot = Pool::global().transient(cancel)?;
         let spare = SPARE_DIRECTORIES.lock().remove(&root.id()).filter(|it| it.path().is_dir());
         let directory = spare.map_or_else(process::private_subdirectory, Ok)?;
         let hook = write_hook(directory.path(), &Framework::used_by(root, graph))?;
@@ -87,9 +87,10 @@ impl TestProgram {
         leading.extend((root.backend == Backend::Js).then_some("-d:nodejs"));
         leading.extend(options);
         let invocation = Invocation::new(files, root, &[graph])?;
-        let command = invocation.command(&toolchain.nim, &leading);
+        let launch = process::Launch::from(invocation.command(&toolchain.nim, &leading));
+        let launch = launch.metered(slot.meter());
         // A cancelled build may leave half an object file, so its directory is not kept.
-        let output = process::run(command, Priority::Interactive, BUILD_PATIENCE, cancel)?;
+        let output = process::run(launch, Priority::Interactive, BUILD_PATIENCE, cancel)?;
         let path = program_in(directory.path());
         let program = TestProgram { root: root.clone(), directory: Some(directory), path };
         if output.status.success() {

@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
 use super::Revision;
-use crate::process;
+use crate::process::{self, TempFailure};
 
 /// One compiler's shadow files, removed when this is dropped.
 pub struct Shadows {
     directory: TempDir,
-    written: FxHashMap<PathBuf, (PathBuf, Revision)>,
+    /// Each original's shadow, with its revision unless writing it failed.
+    written: FxHashMap<PathBuf, (PathBuf, Option<Revision>)>,
     aliases: usize,
 }
 
@@ -29,15 +30,14 @@ impl Shadows {
 
     /// Stores `text` as the shadow of `original`, always under the same plain name.
     pub fn write(&mut self, original: &Path, text: &str) -> anyhow::Result<PathBuf> {
-        let revision = Revision::of(text);
-        let shadow = match self.written.get(original) {
-            Some((shadow, written)) if *written == revision => return Ok(shadow.clone()),
-            Some((shadow, _)) => shadow.clone(),
-            None => self.directory().join(format!("shadow{}.nim", self.written.len())),
-        };
-        write_new(&shadow, text)?;
-        self.written.insert(original.to_owned(), (shadow.clone(), revision));
-        Ok(shadow)
+        let (revision, number) = (Revision::of(text), self.written.len());
+        let unwritten = || (self.directory.path().join(format!("shadow{number}.nim")), None);
+        let (shadow, written) = self.written.entry(original.to_owned()).or_insert_with(unwritten);
+        if written.take() != Some(revision) {
+            write_new(shadow, text)?;
+        }
+        *written = Some(revision);
+        Ok(shadow.clone())
     }
 
     /// Writes a file of our own, by a plain name.
@@ -61,8 +61,7 @@ impl Shadows {
         let mut path = self.directory().join("mirror");
         path.extend(original.components().filter(|part| matches!(part, Component::Normal(_))));
         let parent = path.parent().unwrap_or(&path);
-        fs::create_dir_all(parent)
-            .with_context(|| format!("cannot create {}", parent.display()))?;
+        fs::create_dir_all(parent).map_err(TempFailure::from)?;
         Ok(path)
     }
 }
@@ -70,5 +69,5 @@ impl Shadows {
 /// Replaces rather than truncates: ext4 flushes a truncated file to the disk when it is closed.
 fn write_new(path: &Path, text: &str) -> anyhow::Result<()> {
     drop(fs::remove_file(path));
-    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    Ok(fs::write(path, text).map_err(TempFailure::from)?)
 }

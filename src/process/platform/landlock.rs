@@ -11,13 +11,16 @@ use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_ben
 
 use super::linux::checked;
 
-/// Lets `command` and its descendants write only below `writable`. Given a `program`, they can
-/// start no other.
+pub fn can_confine_writes() -> bool {
+    let ruleset = Ruleset::default().handle_access(AccessFs::WriteFile).and_then(Ruleset::create);
+    ruleset.is_ok_and(|ruleset| Option::<OwnedFd>::from(ruleset).is_some())
+}
+
 pub fn confine(
-    command: &mut Command,
+    mut command: Command,
     writable: &[PathBuf],
     program: Option<&Path>,
-) -> anyhow::Result<()> {
+) -> anyhow::Result<Command> {
     let writing = AccessFs::from_write(ABI::V3);
     let mut ruleset = Ruleset::default().handle_access(writing)?;
     // The kernel also checks the program's loader.
@@ -35,7 +38,7 @@ pub fn confine(
         .add_rules(path_beneath_rules(runnable, AccessFs::Execute))?;
     let Some(ruleset) = Option::<OwnedFd>::from(ruleset) else {
         log::info!("this kernel has no Landlock, so the compiler is not confined");
-        return Ok(());
+        return Ok(command);
     };
     // SAFETY: the closure only makes system calls, on a descriptor that it owns.
     unsafe {
@@ -45,7 +48,7 @@ pub fn confine(
                 .map(drop)
         })
     };
-    Ok(())
+    Ok(command)
 }
 
 /// The interpreter that a 64-bit little-endian ELF program names, unless it is static.

@@ -6,6 +6,8 @@ mod landlock;
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt;
 #[cfg(target_os = "linux")]
 mod seccomp;
 #[cfg(unix)]
@@ -15,7 +17,7 @@ mod windows;
 
 #[cfg(target_os = "linux")]
 pub use {
-    self::landlock::confine,
+    self::landlock::{can_confine_writes, confine},
     linux::is_same_user,
     seccomp::{Waker, with_waker},
 };
@@ -28,7 +30,11 @@ use linux::wait_until_gone;
 #[cfg(not(target_os = "linux"))]
 use portable::wait_until_gone;
 #[cfg(not(target_os = "linux"))]
-pub use portable::{Waker, confine, is_same_user, with_waker};
+pub use portable::{Waker, is_same_user, with_waker};
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+pub use portable::{can_confine_writes, confine};
+#[cfg(target_os = "macos")]
+pub use seatbelt::{can_confine_writes, confine};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 #[cfg(unix)]
 pub use unix::{Tree, on_termination, owner_only, symlink_file, was_killed};
@@ -61,8 +67,26 @@ fn is_alive(pid: u32) -> bool {
 
 pub fn inspect<T>(pid: u32, read: impl FnOnce(&Process) -> T) -> Option<T> {
     let pid = Pid::from_u32(pid);
+    listing(ProcessesToUpdate::Some(&[pid]))?.process(pid).map(read)
+}
+
+/// Lists every process of the machine, which takes milliseconds.
+pub fn inspect_descendants<T>(pid: u32, read: impl Fn(&Process) -> T) -> Vec<T> {
+    let Some(system) = listing(ProcessesToUpdate::All) else { return Vec::new() };
+    let mut others: Vec<&Process> = system.processes().values().collect();
+    let (mut parents, mut found) = (vec![Pid::from_u32(pid)], Vec::new());
+    while let Some(parent) = parents.pop() {
+        for child in others.extract_if(.., |process| process.parent() == Some(parent)) {
+            parents.push(child.pid());
+            found.push(read(child));
+        }
+    }
+    found
+}
+
+fn listing(processes: ProcessesToUpdate) -> Option<System> {
     let memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
     let mut system = System::new().ok()?;
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
-    system.process(pid).map(read)
+    system.refresh_processes_specifics(processes, false, memory);
+    Some(system)
 }

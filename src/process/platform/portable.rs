@@ -2,8 +2,6 @@
 
 use std::io;
 use std::net::TcpStream;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// There is none: the child's sleeps are waited out.
 #[derive(Clone)]
@@ -35,10 +33,16 @@ pub fn is_same_user(_stream: &TcpStream) -> bool {
     true
 }
 
+#[cfg(not(target_os = "macos"))]
+pub fn can_confine_writes() -> bool {
+    false
+}
+
+#[cfg(not(target_os = "macos"))]
 pub fn confine(
-    _: &mut Command,
-    _writable: &[PathBuf],
-    _program: Option<&Path>,
-) -> anyhow::Result<()> {
-    Ok(())
+    command: std::process::Command,
+    _writable: &[std::path::PathBuf],
+    _program: Option<&std::path::Path>,
+) -> anyhow::Result<std::process::Command> {
+    Ok(command)
 }

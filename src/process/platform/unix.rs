@@ -4,7 +4,7 @@ use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, ExitStatus};
 use std::{io, thread};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -12,7 +12,7 @@ use signal_hook::iterator::Signals;
 
 #[cfg(target_os = "linux")]
 use super::linux::Lifeline;
-use crate::process::Priority;
+use crate::process::{Launch, Priority};
 
 /// A child that leads its own process group.
 pub struct Tree {
@@ -23,7 +23,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn spawn(mut command: Command, priority: Priority) -> io::Result<Tree> {
+    pub fn spawn(Launch { mut command, .. }: Launch, priority: Priority) -> io::Result<Tree> {
         command.process_group(0);
         if priority == Priority::Background {
             // SAFETY: the closure makes one system call and allocates nothing.
@@ -67,8 +67,8 @@ struct Lifeline(Child);
 
 #[cfg(not(target_os = "linux"))]
 impl Lifeline {
-    fn spawn(mut command: Command) -> io::Result<(Child, Lifeline)> {
-        use std::process::Stdio;
+    fn spawn(mut command: std::process::Command) -> io::Result<(Child, Lifeline)> {
+        use std::process::{Command, Stdio};
         let mut leader = command.spawn()?;
         let watcher = Command::new("/bin/sh")
             .args(["-c", "read -r line; kill -s KILL 0"])
@@ -93,7 +93,9 @@ impl Drop for Lifeline {
 
 /// Whether something outside the process ended it, rather than a fault of its own.
 pub fn was_killed(status: ExitStatus) -> bool {
-    matches!(status.signal(), Some(libc::SIGKILL | libc::SIGTERM))
+    // A shell passes on its child's signal as an exit code.
+    let signal = status.signal().or(status.code().map(|code| code - 128));
+    matches!(signal, Some(libc::SIGKILL | libc::SIGTERM))
 }
 
 /// Calls `then` with the signal's number when this process is asked to end.

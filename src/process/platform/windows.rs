@@ -1,19 +1,39 @@
 //! Job objects.
 
-use std::io;
+use std::os::windows::io::{AsRawHandle, BorrowedHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::process::{ChildStderr, ChildStdin, ChildStdout, ExitStatus};
+use std::{io, ptr};
 
-use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
+use process_wrap::std::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_ACTIVE_PROCESS,
+    JOBOBJECT_BASIC_LIMIT_INFORMATION, JobObjectBasicLimitInformation, SetInformationJobObject,
+};
+use windows_sys::Win32::System::Threading::{BELOW_NORMAL_PRIORITY_CLASS, DETACHED_PROCESS};
 
-use crate::process::Priority;
+use crate::process::{Launch, Priority};
 
 /// A child in a job that the system kills when our handle to it closes.
 pub struct Tree(Box<dyn ChildWrapper>);
 
 impl Tree {
-    pub fn spawn(command: Command, _priority: Priority) -> io::Result<Tree> {
-        CommandWrap::from(command).wrap(JobObject).wrap(KillOnDrop).spawn().map(Tree)
+    pub fn spawn(Launch { command, is_alone, .. }: Launch, priority: Priority) -> io::Result<Tree> {
+        let mut flags = CreationFlags(Default::default());
+        if priority == Priority::Background {
+            flags.0.0 |= BELOW_NORMAL_PRIORITY_CLASS;
+        }
+        // A console would need a process of its own.
+        if is_alone {
+            flags.0.0 |= DETACHED_PROCESS;
+        }
+        let child =
+            CommandWrap::from(command).wrap(flags).wrap(JobObject).wrap(KillOnDrop).spawn()?;
+        // The compiler takes far longer than this to reach the project's code.
+        if is_alone && let Some(Err(error)) = child.process_handle().map(forbid_children) {
+            log::warn!("the compiler is not kept from starting programs: {error}");
+        }
+        Ok(Tree(child))
     }
 
     pub fn id(&self) -> u32 {
@@ -31,6 +51,25 @@ impl Tree {
 
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
         self.0.wait()
+    }
+}
+
+/// Nests `process` in a job with room for no other. The job lasts for as long as its process.
+fn forbid_children(process: BorrowedHandle) -> io::Result<()> {
+    let limits = JOBOBJECT_BASIC_LIMIT_INFORMATION {
+        LimitFlags: JOB_OBJECT_LIMIT_ACTIVE_PROCESS,
+        ActiveProcessLimit: 1,
+        ..Default::default()
+    };
+    let (class, size) = (JobObjectBasicLimitInformation, size_of_val(&limits) as u32);
+    // SAFETY: `limits` is the struct that `class` names, and the job's handle is new and checked.
+    unsafe {
+        let job = CreateJobObjectW(ptr::null(), ptr::null());
+        let _owner = (!job.is_null()).then(|| OwnedHandle::from_raw_handle(job));
+        let is_done = !job.is_null()
+            && SetInformationJobObject(job, class, ptr::from_ref(&limits).cast(), size) != 0
+            && AssignProcessToJobObject(job, process.as_raw_handle()) != 0;
+        if is_done { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 }
 

@@ -1,7 +1,6 @@
 use std::io::BufReader;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::rpc::Message;
@@ -103,12 +102,6 @@ fn noise() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
     #[test]
     fn frames_survive_any_chunking(texts in prop::collection::vec(".*", 0..5), chunk in 1..40usize) {
         let sent: Vec<_> = texts.iter().map(|text| serde_json::to_string(text).unwrap()).collect();
