@@ -63,6 +63,9 @@ pub(super) fn kind_of_short(chunk: u64, length: usize) -> TokenKind {
 
 /// Keywords are as blind to style as names are: `notIn` and `not_in` are one.
 pub(super) fn kind_of(word: &[u8]) -> TokenKind {
+    if word.len() > "converter".len() && !word.contains(&b'_') {
+        return TokenKind::Name;
+    }
     let word = str::from_utf8(word).unwrap_or_default();
     let mut bytes = [0; 10];
     let length =
@@ -85,7 +88,14 @@ mod tests {
     fn every_keyword_is_found_in_every_style() {
         for &(spelling, kind) in KEYWORDS {
             let (first, rest) = spelling.split_at(1);
-            let kind_in = |text: String| crate::syntax::parse(&text).tokens()[0].kind;
+            // The lexer leaves the end of a text to its general path.
+            let kind_in = |text: String| {
+                let [general, fast] = [0, 40].map(|room| {
+                    crate::syntax::parse(&(text.clone() + &" ".repeat(room))).tokens()[0].kind
+                });
+                assert_eq!(general, fast, "{text}");
+                fast
+            };
             assert_eq!(kind_in(format!("{spelling} ")), kind);
             assert_eq!(kind_in(format!("{first}{}", rest.to_uppercase())), kind);
             assert_eq!(kind_in(format!("{first}_{rest}")), kind);

@@ -8,7 +8,6 @@ use nimlangserver::syntax::{self, MAX_NESTING, NodeKind, Tree};
 use nimlangserver::text::Text;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use crate::invariants;
 
@@ -58,12 +57,6 @@ fn kinds(tree: &Tree) -> Vec<NodeKind> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
     #[test]
     fn any_soup_of_tokens_gives_a_tree(soup in prop::collection::vec(select(FRAGMENTS), 0..80)) {
         invariants::check(&soup.concat());

@@ -90,6 +90,11 @@ impl Parser<'_> {
         if is_counted == 1 && !self.descend() {
             return;
         }
+        if self.at(T::Name) && ends_expression(self.next()) {
+            self.leaf(N::Name);
+            self.depth -= is_counted;
+            return;
+        }
         self.primary(mode);
         let mode = match mode {
             Mode::Value | Mode::Statement => Mode::Value,
@@ -140,6 +145,10 @@ impl Parser<'_> {
     fn primary(&mut self, mode: Mode) {
         let (mark, line_indent) = (self.mark(), self.line_indent);
         match self.token.kind {
+            T::Name => {
+                self.leaf(N::Name);
+                self.suffixes(mark, line_indent, mode);
+            }
             _ if self.starts_operand() => {
                 self.atom(mode);
                 self.suffixes(mark, line_indent, mode);
@@ -398,6 +407,12 @@ impl Parser<'_> {
             }
         }
     }
+}
+
+/// Many an expression is one name before such a token, and need not be searched for more.
+fn ends_expression(next: Token) -> bool {
+    use T::*;
+    matches!(next.kind, Comma | Semicolon | CloseParen | CloseBracket | Colon | Equals)
 }
 
 /// See "Precedence" in the manual.

@@ -54,7 +54,7 @@ pub(super) fn parse(text: &str, lexed: Lexed) -> Tree {
     let token = lexed.tokens[0];
     let mut parser = Parser {
         text,
-        nodes: Vec::with_capacity(lexed.tokens.len()),
+        nodes: Vec::with_capacity(lexed.tokens.len() * 9 / 8),
         lexed,
         position: 0,
         token,
@@ -109,9 +109,11 @@ impl<'a> Parser<'a> {
             self.previous_end = self.token.end;
             self.position += 1;
             self.token = next;
-            if next.indent != INLINE {
-                self.line_indent = next.indent;
-            }
+            self.line_indent = std::hint::select_unpredictable(
+                next.indent == INLINE,
+                self.line_indent,
+                next.indent,
+            );
         }
     }
 
@@ -191,17 +193,23 @@ impl<'a> Parser<'a> {
 
     /// Guards every cycle in the grammar. Past the limit it gives up the statement instead.
     fn descend(&mut self) -> bool {
-        if self.depth <= MAX_NESTING {
+        let has_room = self.depth <= MAX_NESTING;
+        if has_room {
             self.depth += 1;
-            return true;
+        } else {
+            self.give_up_statement();
         }
+        has_room
+    }
+
+    #[cold]
+    fn give_up_statement(&mut self) {
         self.error(self.token.range(), TOO_DEEP);
         let mark = self.open();
         while self.continues() {
             self.bump();
         }
         self.finish(mark, N::Error);
-        false
     }
 
     /// One `item` for each line of a block at `indent`.

@@ -3,10 +3,12 @@
 //! Nim ignores indentation between brackets, so the parser must know beforehand which bracket is
 //! never closed: otherwise a half-typed call would swallow the rest of the file.
 
+mod plain;
+
 use memchr::{memchr2, memchr3, memmem};
 
 use super::token::{DOC_BEFORE, INLINE, SPACE_BEFORE, UNARY, UNCLOSED};
-use super::words::{self, chunk_at, leading_alphanumerics, leading_spaces};
+use super::words::{self, chunk_at, leading_spaces};
 use super::{Comment, SyntaxError, Token, TokenKind};
 use crate::text::{TextRange, TextSize, is_identifier_byte};
 
@@ -64,14 +66,16 @@ pub(super) fn lex(text: &[u8]) -> Lexed {
     let mut lexer = Lexer { text, at, ..Lexer::default() };
     lexer.out.tokens.reserve(text.len() / 5 + 1);
     loop {
-        lexer.skip_trivia();
+        lexer.plain_tokens();
         let start = lexer.at;
-        if start >= text.len() {
-            break;
+        match text.get(start) {
+            None => break,
+            Some(&byte) if CLASSES[byte as usize] == TRIVIA => lexer.skip_trivia(),
+            Some(_) => {
+                let kind = lexer.token();
+                lexer.push(start, kind);
+            }
         }
-        let kind = if text[start].is_ascii_alphabetic() { lexer.word() } else { lexer.token() };
-        lexer.push(start, kind);
-        lexer.skip_one_space();
     }
     lexer.indent = 0;
     lexer.push(text.len(), TokenKind::EndOfFile);
@@ -108,7 +112,8 @@ impl Lexer<'_> {
             kind,
             flags,
         });
-        (self.indent, self.flags) = (INLINE, 0);
+        (self.at, self.flags) = past_one_space(self.at, self.byte(self.at));
+        self.indent = INLINE;
     }
 
     #[cold]
@@ -116,13 +121,6 @@ impl Lexer<'_> {
         if !std::mem::replace(&mut self.line_has_error, true) {
             self.out.errors.push(SyntaxError { range: range(start, end), message: message.into() });
         }
-    }
-
-    /// Without a branch: half of all tokens have one space after them, in no pattern.
-    fn skip_one_space(&mut self) {
-        let is_space = self.byte(self.at) == b' ';
-        self.at += usize::from(is_space);
-        self.flags = u8::from(is_space) * SPACE_BEFORE;
     }
 
     fn skip_trivia(&mut self) {
@@ -206,7 +204,11 @@ impl Lexer<'_> {
         let start = self.at;
         let next = self.byte(start + 1);
         match self.byte(start) {
-            b'_' => self.unusual_word(),
+            b'r' | b'R' if next == b'"' => {
+                self.at += 1;
+                self.string()
+            }
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word(),
             b'0'..=b'9' => self.number(),
             b'"' => self.string(),
             b'\'' => self.character(),
@@ -230,7 +232,7 @@ impl Lexer<'_> {
                 self.take(1, Dot)
             }
             byte if CLASSES[byte as usize] == SIGN || self.sign_length() > 0 => self.operator(),
-            0x80.. => self.unusual_word(),
+            0x80.. => self.word(),
             _ => {
                 self.error(start, start + 1, "invalid character");
                 self.take(1, Invalid)
@@ -278,32 +280,6 @@ impl Lexer<'_> {
     }
 
     fn word(&mut self) -> TokenKind {
-        let chunk = chunk_at(self.text, self.at);
-        let first = leading_alphanumerics(chunk);
-        let second = leading_alphanumerics(chunk_at(self.text, self.at + 8));
-        let length = first + (first / 8) * second;
-        let next = self.byte(self.at + length);
-        if next == b'"' && length == 1 && matches!(chunk as u8, b'r' | b'R') {
-            self.at += 1;
-            return self.string();
-        }
-        // The two longest keywords have nine letters, and start with `c` and `i`.
-        if CLASSES[next as usize] == WORD
-            || next >= 0x80
-            || length == 9 && matches!(chunk as u8, b'c' | b'i')
-        {
-            return self.unusual_word();
-        }
-        self.at += length;
-        std::hint::select_unpredictable(
-            length <= 8,
-            words::kind_of_short(chunk, first),
-            TokenKind::Name,
-        )
-    }
-
-    /// One that is long, or has an underscore or a letter beyond ASCII.
-    fn unusual_word(&mut self) -> TokenKind {
         let start = self.at;
         loop {
             self.skip_while(|byte| CLASSES[byte as usize] == WORD);
@@ -435,6 +411,12 @@ impl Lexer<'_> {
         }
         TokenKind::String
     }
+}
+
+/// Where to go on after a token that ends at `end`, before `next`, and with which flags. Without a
+/// branch: half of all tokens have one space after them, in no pattern.
+fn past_one_space(end: usize, next: u8) -> (usize, u8) {
+    (end + usize::from(next == b' '), u8::from(next == b' ') * SPACE_BEFORE)
 }
 
 fn starts_declaration(rest: &[u8]) -> bool {
