@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use nimlangserver::index::{IndexedFile, Resolver, Role};
-use nimlangserver::process::Cancel;
+use nimlangserver::process::{self, Cancel};
 use nimlangserver::project::Workspace;
 use nimlangserver::text::{Text, TextRange};
 use nimlangserver::vfs::{Disk, Document, Files, Overlays, Source, real_path};
@@ -27,6 +27,7 @@ struct Subject {
 }
 
 fn main() -> anyhow::Result<()> {
+    process::manage_heap();
     let subject = Subject::from_arguments()?;
     let sources = subject.index_everything()?;
     parse_speed(&sources);

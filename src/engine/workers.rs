@@ -65,6 +65,7 @@ impl Shared {
             if let Some(task) = queue.tasks.pop_front() {
                 drop(queue);
                 task();
+                crate::process::note_work_ended();
                 queue = self.queue.lock();
                 continue;
             }

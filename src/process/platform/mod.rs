@@ -1,5 +1,6 @@
 //! The same few operations on each system.
 
+mod heap;
 #[cfg(target_os = "linux")]
 mod landlock;
 #[cfg(target_os = "linux")]
@@ -25,6 +26,7 @@ pub use {
 use std::thread;
 use std::time::Duration;
 
+pub use heap::{manage_heap, note_work_ended};
 #[cfg(target_os = "linux")]
 use linux::wait_until_gone;
 #[cfg(not(target_os = "linux"))]
