@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use nimlangserver::rpc::{Message, RequestId};
 use nimlangserver::text::{Text, TextSize};
-use serde_json::Value;
 
+use crate::cli::CommandLine;
 use crate::lsp::LanguageServer;
 use crate::mcp::ToolServer;
 use crate::nim_check::NimCheck;
@@ -17,7 +16,8 @@ use crate::project::Target;
 
 /// A running server with the edited file open. Dropping it ends its processes.
 pub trait Contestant {
-    fn pid(&self) -> u32;
+    /// Of the process that it keeps between questions.
+    fn pid(&self) -> Option<u32>;
     /// Replaces the file's text: an editor's buffer without saving it, an agent's on disk.
     fn edit(&mut self, text: &Arc<Text>);
     fn ask(&mut self, question: &Question, deadline: Instant) -> Result<Answer, NoAnswer>;
@@ -33,6 +33,7 @@ pub trait Contestant {
 pub enum Entrant {
     Server { name: String, program: PathBuf },
     Agent { name: String, program: PathBuf },
+    CommandLine { name: String, program: PathBuf },
     Nimsuggest,
     NimCheck,
 }
@@ -40,7 +41,9 @@ pub enum Entrant {
 impl Entrant {
     pub fn name(&self) -> &str {
         match self {
-            Entrant::Server { name, .. } | Entrant::Agent { name, .. } => name,
+            Entrant::Server { name, .. }
+            | Entrant::Agent { name, .. }
+            | Entrant::CommandLine { name, .. } => name,
             Entrant::NimCheck => "nim check",
             Entrant::Nimsuggest => "nimsuggest",
         }
@@ -54,6 +57,7 @@ impl Entrant {
             Entrant::Agent { program, .. } => {
                 Box::new(ToolServer::start(program, target, deadline)?)
             }
+            Entrant::CommandLine { program, .. } => Box::new(CommandLine::new(program, target)),
             Entrant::NimCheck => Box::new(NimCheck::new(target)),
             Entrant::Nimsuggest => Box::new(PlainNimsuggest::start(target, deadline)?),
         })
@@ -68,6 +72,9 @@ pub enum Question {
     TypeDefinition(TextSize),
     Hover(TextSize),
     References(TextSize),
+    Highlights(TextSize),
+    /// Just after the `(` of a call.
+    Signatures(TextSize),
     WorkspaceSymbols(String),
     Completion(TextSize),
     /// The errors on screen, once one of them mentions this name.
@@ -107,16 +114,6 @@ pub enum NoAnswer {
     Unsupported,
     TimedOut,
     Failed(String),
-}
-
-/// When `message` arrived and its result, if it is the reply to `id`.
-pub fn reply_to(id: &RequestId, message: Message) -> Option<Result<(Instant, Value), NoAnswer>> {
-    let Message::Response(response) = message else { return None };
-    let at = Instant::now();
-    (response.id.as_ref() == Some(id)).then(|| {
-        let result = response.result.and_then(|result| result.parse());
-        Ok((at, result.map_err(|error| NoAnswer::Failed(error.message))?))
-    })
 }
 
 impl fmt::Display for NoAnswer {

@@ -10,7 +10,7 @@ use nimlangserver::text::{LineCol, same_identifier};
 use crate::contestant::{Item, NoAnswer, Place};
 use crate::oracle::Oracle;
 use crate::replay::{Footprint, Record, Run};
-use crate::script::Sample;
+use crate::script::{Sample, Step};
 use crate::words;
 
 /// How many unexpected references in one answer are put to the oracle.
@@ -53,6 +53,7 @@ pub struct Column<'a> {
     pub name: &'a str,
     pub marks: Vec<(&'a Sample, Mark)>,
     pub footprint: Option<Footprint>,
+    pub final_footprint: Option<Footprint>,
 }
 
 pub enum Mark {
@@ -69,7 +70,31 @@ pub fn mark<'a>(name: &'a str, run: Run<'a>, oracle: &mut Oracle) -> Column<'a> 
         },
         Err(why) => (sample, Mark::Missing(why)),
     };
-    Column { name, marks: run.records.into_iter().map(mark).collect(), footprint: run.footprint }
+    let Run { records, footprint, final_footprint } = run;
+    Column { name, marks: records.into_iter().map(mark).collect(), footprint, final_footprint }
+}
+
+impl Column<'_> {
+    pub fn marks_of(&self, step: Step) -> impl Iterator<Item = &Mark> {
+        self.marks.iter().filter(move |(sample, _)| sample.step == step).map(|(_, mark)| mark)
+    }
+
+    /// In milliseconds. Only right answers are timed: a quick wrong one is worth nothing.
+    pub fn percentile(&self, step: Step, rank: usize) -> Option<f64> {
+        let time = |mark: &Mark| if let Mark::Right(time) = mark { Some(*time) } else { None };
+        percentile(self.marks_of(step).filter_map(time).collect(), rank)
+    }
+}
+
+/// In milliseconds, by the nearest rank: always a time that was measured.
+pub fn percentile(mut times: Vec<Duration>, rank: usize) -> Option<f64> {
+    times.sort();
+    let index = (times.len() * rank).div_ceil(100).checked_sub(1)?;
+    times.get(index).copied().map(milliseconds)
+}
+
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1000.0
 }
 
 fn check(expected: &Expected, items: &[Item], oracle: &mut Oracle) -> anyhow::Result<()> {

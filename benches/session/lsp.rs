@@ -7,24 +7,21 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow};
 use lsp_types::Url;
-use nimlangserver::rpc::{Connection, Framing, Message, Request, RequestId};
+use nimlangserver::rpc::Message;
 use nimlangserver::text::{Encoding, Text, TextSize};
 use serde_json::{Value, json};
 
-use crate::contestant::{Answer, Contestant, Item, NoAnswer, Place, Question, reply_to};
+use crate::client::{Client, list};
+use crate::contestant::{Answer, Contestant, Item, NoAnswer, Place, Question};
 use crate::project::Target;
-use crate::usage::ProcessTree;
 use crate::words;
 
 pub struct LanguageServer {
-    /// Dropped first: a server that saw its input end would exit and orphan its children.
-    process: ProcessTree,
-    connection: Connection,
+    client: Client,
     capabilities: Value,
     uri: Url,
     buffer: Arc<Text>,
     version: u32,
-    last_id: i64,
     last_completion_was_incomplete: bool,
 }
 
@@ -35,71 +32,31 @@ impl LanguageServer {
         deadline: Instant,
     ) -> anyhow::Result<LanguageServer> {
         let uri = |path| Url::from_file_path(path).map_err(|()| anyhow!("{path:?} has no URI"));
-        let (process, output, input) =
-            ProcessTree::spawn(Command::new(program).current_dir(&target.dir))?;
         let mut server = LanguageServer {
-            connection: Connection::new(Framing::Headers, output, input)?,
-            process,
+            client: Client::of_lsp(Command::new(program).current_dir(&target.dir))?,
             capabilities: Value::Null,
             uri: uri(&target.file)?,
             buffer: target.text.clone(),
             version: 1,
-            last_id: 0,
             last_completion_was_incomplete: false,
         };
         let params = initialize_params(&uri(&target.dir)?);
         let (_, mut result) =
-            server.request("initialize", &params, deadline).context("initialize")?;
+            server.client.request("initialize", &params, deadline).context("initialize")?;
         server.capabilities = result["capabilities"].take();
         let document = json!({
             "uri": server.uri, "languageId": "nim", "version": 1, "text": target.text.as_str(),
         });
-        server.connection.sender.notify("initialized", &json!({}));
-        server.connection.sender.notify("textDocument/didOpen", &json!({"textDocument": document}));
+        server.client.notify("initialized", &json!({}));
+        server.client.notify("textDocument/didOpen", &json!({"textDocument": document}));
         Ok(server)
-    }
-
-    fn request(
-        &mut self,
-        method: &str,
-        params: &Value,
-        deadline: Instant,
-    ) -> Result<(Instant, Value), NoAnswer> {
-        self.last_id += 1;
-        let id = RequestId::from(self.last_id);
-        self.connection.sender.request(&id, method, params);
-        loop {
-            let message = self.receive(deadline).inspect_err(|_| {
-                self.connection.sender.notify("$/cancelRequest", &json!({"id": id}));
-            })?;
-            if let Some(outcome) = reply_to(&id, message) {
-                return outcome;
-            }
-        }
-    }
-
-    /// The next message that is not one of the server's own requests.
-    fn receive(&self, deadline: Instant) -> Result<Message, NoAnswer> {
-        // The clock is read here too, or a server that never stops talking would never time out.
-        while Instant::now() < deadline {
-            match self.connection.receiver.recv_deadline(deadline)? {
-                Message::Request(request) => self.answer(&request),
-                message => return Ok(message),
-            }
-        }
-        Err(NoAnswer::TimedOut)
-    }
-
-    fn answer(&self, request: &Request) {
-        let params: Value = request.params.parse().unwrap_or_default();
-        let result = (request.method == "workspace/configuration")
-            .then(|| vec![Value::Null; list(&params["items"]).len()]);
-        self.connection.sender.respond(&request.id, Ok(result));
     }
 
     fn await_error(&self, name: &str, deadline: Instant) -> Result<Answer, NoAnswer> {
         loop {
-            let Message::Notification(notification) = self.receive(deadline)? else { continue };
+            let Message::Notification(notification) = self.client.receive(deadline)? else {
+                continue;
+            };
             if notification.method != "textDocument/publishDiagnostics" {
                 continue;
             }
@@ -135,8 +92,8 @@ impl LanguageServer {
 }
 
 impl Contestant for LanguageServer {
-    fn pid(&self) -> u32 {
-        self.process.pid()
+    fn pid(&self) -> Option<u32> {
+        Some(self.client.pid())
     }
 
     fn edit(&mut self, text: &Arc<Text>) {
@@ -150,14 +107,23 @@ impl Contestant for LanguageServer {
         self.version += 1;
         let document = json!({"uri": self.uri, "version": self.version});
         let params = json!({"textDocument": document, "contentChanges": [change]});
-        self.connection.sender.notify("textDocument/didChange", &params);
+        self.client.notify("textDocument/didChange", &params);
     }
 
     fn ask(&mut self, question: &Question, deadline: Instant) -> Result<Answer, NoAnswer> {
         let (capability, method, params) = match *question {
             Question::ErrorAbout(ref name) => return self.await_error(name, deadline),
-            Question::TypeDefinition(_) | Question::ProjectErrors => {
-                return Err(NoAnswer::Unsupported);
+            Question::ProjectErrors => return Err(NoAnswer::Unsupported),
+            Question::TypeDefinition(at) => {
+                ("typeDefinitionProvider", "textDocument/typeDefinition", self.params_at(at, None))
+            }
+            Question::Highlights(at) => (
+                "documentHighlightProvider",
+                "textDocument/documentHighlight",
+                self.params_at(at, None),
+            ),
+            Question::Signatures(at) => {
+                ("signatureHelpProvider", "textDocument/signatureHelp", self.params_at(at, None))
             }
             Question::Outline => (
                 "documentSymbolProvider",
@@ -187,7 +153,11 @@ impl Contestant for LanguageServer {
         if matches!(self.capabilities[capability], Value::Null | Value::Bool(false)) {
             return Err(NoAnswer::Unsupported);
         }
-        let (at, result) = self.request(method, &params, deadline)?;
+        let (at, mut result) = self.client.request(method, &params, deadline)?;
+        if let (Question::Highlights(_), Value::Array(highlights)) = (question, &mut result) {
+            let highlights = highlights.iter_mut().filter(|it| it.is_object());
+            highlights.for_each(|highlight| highlight["uri"] = json!(self.uri));
+        }
         self.last_completion_was_incomplete = result["isIncomplete"] == true;
         let mut items = Vec::new();
         collect_items(&result, &mut items);
@@ -195,8 +165,7 @@ impl Contestant for LanguageServer {
     }
 
     fn pause(&mut self, length: Duration) {
-        let deadline = Instant::now() + length;
-        while self.receive(deadline).is_ok() {}
+        self.client.idle_until(Instant::now() + length);
     }
 }
 
@@ -234,7 +203,7 @@ fn collect_items(result: &Value, items: &mut Vec<Item>) {
             if text.is_some() || place.is_some() {
                 items.push(Item { text: text.map(string).unwrap_or_default(), place });
             }
-            for inner in ["items", "contents", "children"] {
+            for inner in ["items", "contents", "children", "signatures"] {
                 collect_items(&result[inner], items);
             }
         }
@@ -270,10 +239,6 @@ fn smallest_change(old: &Text, new: &str) -> Value {
         "end": position(old, old.end() - TextSize::new(kept as u32)),
     });
     json!({"range": range, "text": new[start..new.len() - kept]})
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn string(value: &Value) -> String {

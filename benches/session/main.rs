@@ -4,9 +4,14 @@
 //! gets the same questions, edits and pauses. No question is asked twice. The right answers come
 //! from a fresh nimsuggest or follow from the edit; nothing here uses our parser or our index.
 //!
-//! With `--mcp` the session is a coding agent's, and plain `nim check` gets a column too.
+//! With `--mcp` the session is a coding agent's, and plain `nim check` gets a column too. With
+//! `--cli` the same session goes through the command line.
 
+mod chart;
+mod cli;
+mod client;
 mod contestant;
+mod generated;
 mod judge;
 mod lsp;
 mod mcp;
@@ -17,6 +22,7 @@ mod project;
 mod replay;
 mod report;
 mod script;
+mod targets;
 mod usage;
 mod words;
 
@@ -27,6 +33,7 @@ use anyhow::Context;
 use clap::Parser;
 
 use crate::contestant::Entrant;
+use crate::generated::Generated;
 use crate::oracle::Oracle;
 use crate::project::Project;
 use crate::replay::Limits;
@@ -42,14 +49,20 @@ struct Arguments {
     servers: Vec<PathBuf>,
     /// Replay a coding agent's session instead, against servers that take `--mcp`. The default
     /// project is then testdata/projects/shop
-    #[arg(long, conflicts_with_all = ["in_place", "nimsuggest"])]
+    #[arg(long, group = "agent")]
     mcp: bool,
+    /// Replay the agent's session with one command of ours for each question
+    #[arg(long, group = "agent", conflicts_with = "servers")]
+    cli: bool,
     /// How many edits of an agent are checked in the whole project
-    #[arg(long, value_name = "N", default_value_t = 1, requires = "mcp")]
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "agent")]
     project_checks: usize,
     /// The project to edit [default: the toolchain's docutils library]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Edit a generated project instead
+    #[arg(long, value_name = "KIND", conflicts_with = "project")]
+    generate: Option<Generated>,
     /// The module to edit, relative to the project [default: a large one]
     #[arg(long, requires = "project")]
     file: Option<PathBuf>,
@@ -58,9 +71,9 @@ struct Arguments {
     root: Option<PathBuf>,
     /// Work in the project, not in a copy, as relative paths that leave it require. Edits are
     /// still never saved, but a server may write its caches there
-    #[arg(long)]
+    #[arg(long, conflicts_with = "agent")]
     in_place: bool,
-    /// Samples of each step; a third as many of the slow one, edit to first error
+    /// Samples of each step; a third as many of the slow ones: errors, references into tests
     #[arg(long, value_name = "N", default_value_t = 15, value_parser = at_least_one())]
     samples: usize,
     /// Cold starts of each server
@@ -73,8 +86,11 @@ struct Arguments {
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u16>,
     /// Give plain nimsuggest a column even when other servers are named
-    #[arg(long)]
+    #[arg(long, conflicts_with = "agent")]
     nimsuggest: bool,
+    /// Draw the medians in this SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
     /// List every sample, with the reason for each wrong answer
     #[arg(long, short)]
     verbose: bool,
@@ -92,18 +108,24 @@ fn main() -> anyhow::Result<()> {
         eprintln!("the session benchmark runs only under `cargo bench`");
         return Ok(());
     }
-    let arguments = Arguments::parse();
+    let mut arguments = Arguments::parse();
+    let is_agent = arguments.mcp || arguments.cli;
     let entrants = entrants(&arguments)?;
-    let project = match &arguments.project {
-        Some(dir) => Project::open(dir, arguments.in_place)?,
-        None if arguments.mcp => Project::open(SAMPLE_PROJECT.as_ref(), false)?,
-        None => Project::from_toolchain()?,
+    let project = match (&arguments.project, arguments.generate) {
+        (Some(dir), _) => Project::open(dir, arguments.in_place)?,
+        (None, Some(kind)) => {
+            let (project, [root, file]) = Project::generate(kind)?;
+            (arguments.root, arguments.file) = (Some(root), Some(file));
+            project
+        }
+        (None, None) if is_agent => Project::open(SAMPLE_PROJECT.as_ref(), false)?,
+        (None, None) => Project::from_toolchain()?,
     };
 
     eprintln!("drawing the session and its right answers");
     let mut oracle = Oracle::start(&project, arguments.root.as_deref(), arguments.file.as_deref())?;
     let Arguments { seed, samples, starts, project_checks, .. } = arguments;
-    let script = if arguments.mcp {
+    let script = if is_agent {
         Script::draw_for_agent(&mut oracle, seed, samples, project_checks)
     } else {
         Script::draw(&mut oracle, seed, samples, starts)?
@@ -125,7 +147,15 @@ fn main() -> anyhow::Result<()> {
         }
         columns.push(column);
     }
-    report::print(&target, arguments.seed, &bare_starts, &columns);
+    let bare_start = judge::percentile(bare_starts, 50).context("no start was timed")?;
+    report::print(&target, arguments.seed, bare_start, &columns);
+    if !is_agent {
+        targets::print(&columns, bare_start);
+    }
+    if let Some(file) = &arguments.chart {
+        std::fs::write(file, chart::draw(&report::title(&target), &columns))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
     Ok(())
 }
 
@@ -135,6 +165,8 @@ fn entrants(arguments: &Arguments) -> anyhow::Result<Vec<Entrant>> {
     let entrant = |name, program| {
         if arguments.mcp {
             Entrant::Agent { name, program }
+        } else if arguments.cli {
+            Entrant::CommandLine { name, program }
         } else {
             Entrant::Server { name, program }
         }
@@ -146,7 +178,7 @@ fn entrants(arguments: &Arguments) -> anyhow::Result<Vec<Entrant>> {
         let name = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
         entrants.push(entrant(name, std::path::absolute(program)?));
     }
-    if arguments.mcp {
+    if arguments.mcp || arguments.cli {
         entrants.push(Entrant::NimCheck);
     } else if arguments.nimsuggest || arguments.servers.is_empty() {
         entrants.push(Entrant::Nimsuggest);

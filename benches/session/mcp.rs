@@ -4,62 +4,35 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use nimlangserver::rpc::{Connection, Framing, RequestId};
 use nimlangserver::text::{Encoding, Text, TextSize};
 use serde_json::{Value, json};
 
-use crate::contestant::{Answer, Contestant, Item, NoAnswer, Place, Question, reply_to};
+use crate::client::Client;
+use crate::contestant::{Answer, Contestant, Item, NoAnswer, Place, Question};
 use crate::project::{self, SavedFile, Target};
-use crate::usage::ProcessTree;
 use crate::words;
 
 pub struct ToolServer {
-    /// Dropped first: a server that saw its input end would exit and orphan its children.
-    process: ProcessTree,
-    connection: Connection,
+    client: Client,
     tools: Vec<Value>,
     file: SavedFile,
-    last_id: i64,
 }
 
 impl ToolServer {
     pub fn start(program: &Path, target: &Target, deadline: Instant) -> anyhow::Result<ToolServer> {
-        let (process, output, input) =
-            ProcessTree::spawn(Command::new(program).arg("--mcp").current_dir(&target.dir))?;
-        let connection = Connection::new(Framing::Lines, output, input)?;
-        let file = SavedFile::new(target);
-        let mut server = ToolServer { process, connection, tools: Vec::new(), file, last_id: 0 };
-        let client = json!({"name": "session", "version": "1"});
+        let mut client =
+            Client::of_mcp(Command::new(program).arg("--mcp").current_dir(&target.dir))?;
+        let info = json!({"name": "session", "version": "1"});
         let params =
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
-        server.request("initialize", &params, deadline).context("initialize")?;
-        server.connection.sender.notify("notifications/initialized", &json!({}));
-        let (_, mut list) = server.request("tools/list", &json!({}), deadline)?;
-        server.tools = serde_json::from_value(list["tools"].take())?;
-        Ok(server)
-    }
-
-    fn request(
-        &mut self,
-        method: &str,
-        params: &Value,
-        deadline: Instant,
-    ) -> Result<(Instant, Value), NoAnswer> {
-        self.last_id += 1;
-        let id = RequestId::from(self.last_id);
-        self.connection.sender.request(&id, method, params);
-        loop {
-            let message = self.connection.receiver.recv_deadline(deadline).inspect_err(|_| {
-                self.connection.sender.notify("notifications/cancelled", &json!({"requestId": id}));
-            })?;
-            if let Some(outcome) = reply_to(&id, message) {
-                return outcome;
-            }
-        }
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info});
+        client.request("initialize", &params, deadline).context("initialize")?;
+        client.notify("notifications/initialized", &json!({}));
+        let (_, mut list) = client.request("tools/list", &json!({}), deadline)?;
+        let tools = serde_json::from_value(list["tools"].take())?;
+        Ok(ToolServer { client, tools, file: SavedFile::new(target) })
     }
 
     fn place_of(&self, offset: TextSize) -> Value {
@@ -85,8 +58,8 @@ impl ToolServer {
 }
 
 impl Contestant for ToolServer {
-    fn pid(&self) -> u32 {
-        self.process.pid()
+    fn pid(&self) -> Option<u32> {
+        Some(self.client.pid())
     }
 
     fn edit(&mut self, text: &Arc<Text>) {
@@ -103,7 +76,7 @@ impl Contestant for ToolServer {
             Question::WorkspaceSymbols(ref it) => ("nimFindSymbols", json!({"query": it}), "syms"),
             Question::ErrorAbout(_) => ("nimCheckFile", file, "diags"),
             Question::ProjectErrors => ("nimCheckProject", json!({}), "diags"),
-            Question::Hover(_) | Question::Completion(_) => return Err(NoAnswer::Unsupported),
+            _ => return Err(NoAnswer::Unsupported),
         };
         let tool = self.tools.iter().find(|it| it["name"] == name).ok_or(NoAnswer::Unsupported)?;
         // A server that pages must give as much as one that does not.
@@ -111,7 +84,7 @@ impl Contestant for ToolServer {
             arguments["limit"] = u32::MAX.into();
         }
         let params = json!({"name": name, "arguments": arguments});
-        let (at, result) = self.request("tools/call", &params, deadline)?;
+        let (at, result) = self.client.request("tools/call", &params, deadline)?;
         if result["isError"] == true {
             return Err(NoAnswer::Failed(result["content"][0]["text"].to_string()));
         }
@@ -121,6 +94,6 @@ impl Contestant for ToolServer {
     }
 
     fn pause(&mut self, length: Duration) {
-        thread::sleep(length);
+        self.client.idle_until(Instant::now() + length);
     }
 }

@@ -35,9 +35,8 @@ impl NimCheck {
 }
 
 impl Contestant for NimCheck {
-    /// It keeps no process.
-    fn pid(&self) -> u32 {
-        u32::MAX
+    fn pid(&self) -> Option<u32> {
+        None
     }
 
     fn edit(&mut self, text: &Arc<Text>) {

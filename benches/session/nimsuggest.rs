@@ -1,14 +1,15 @@
-//! Drives an unaided nimsuggest, in the newest protocol that it has.
+//! Drives nimsuggest, in the newest protocol that it has.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{ChildStdin, Command};
+use std::process::{ChildStdin, ChildStdout, Command};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::Context;
 use crossbeam::channel::{self, Receiver};
+use nimlangserver::process::{Child, Priority, Waker};
 use nimlangserver::text::{Encoding, LineCol, Text};
 
 use crate::contestant::{Answer, Contestant, Item, NoAnswer, Place, Question};
@@ -24,8 +25,9 @@ static PROTOCOL: LazyLock<&str> = LazyLock::new(|| {
     if info.is_ok_and(|info| info.stdout.starts_with(b"4")) { "--v4" } else { "--v3" }
 });
 
-pub struct Nimsuggest {
-    process: ProcessTree,
+pub struct Nimsuggest<P> {
+    process: P,
+    waker: Option<Waker>,
     input: ChildStdin,
     replies: Receiver<Reply>,
 }
@@ -48,37 +50,64 @@ pub struct Row {
     pub doc: String,
 }
 
-impl Nimsuggest {
+impl Nimsuggest<ProcessTree> {
+    /// As any other program would run it: each command waits for its sleep to end.
+    pub fn unaided(target: &Target, deadline: Instant) -> anyhow::Result<Self> {
+        let (process, output, input) = ProcessTree::spawn(&mut command(target))?;
+        Nimsuggest { process, waker: None, input, replies: replies(output) }.ready(target, deadline)
+    }
+}
+
+impl Nimsuggest<Child> {
+    /// For questions that are not timed, of which there are thousands.
+    pub fn woken(target: &Target) -> anyhow::Result<Self> {
+        let (mut process, waker) =
+            Child::spawn_wakeable(command(target), Priority::Interactive, "nimsuggest")?;
+        let (input, output, mut complaints) = process.take_streams()?;
+        thread::spawn(move || io::copy(&mut complaints, &mut io::sink()));
+        Nimsuggest { process, waker: waker.ok(), input, replies: replies(output) }
+            .ready(target, Instant::now() + PATIENCE)
+    }
+}
+
+impl<P> Nimsuggest<P> {
     /// Returns once the project has been compiled.
-    pub fn start(target: &Target, deadline: Instant) -> anyhow::Result<Nimsuggest> {
-        let mut command = Command::new("nimsuggest");
-        command.args(["--tester", *PROTOCOL]).args(&target.flags).arg(&target.root);
-        let (process, output, input) = ProcessTree::spawn(command.current_dir(&target.dir))?;
-        let (send, replies) = channel::unbounded();
-        thread::spawn(move || {
-            let mut lines = Vec::new();
-            for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
-                match String::from_utf8_lossy(&line).trim_end_matches('\r') {
-                    "!EOF!" => {
-                        _ = send.send(Reply { at: Instant::now(), lines: lines.split_off(0) })
-                    }
-                    line => lines.push(line.to_owned()),
-                }
-            }
-        });
-        replies.recv_deadline(deadline).map_err(NoAnswer::from).with_context(|| {
-            let arguments: Vec<_> = command.get_args().map(|it| it.to_string_lossy()).collect();
-            format!("`nimsuggest {}` did not get ready", arguments.join(" "))
-        })?;
-        Ok(Nimsuggest { process, input, replies })
+    fn ready(self, target: &Target, deadline: Instant) -> anyhow::Result<Self> {
+        let banner = self.replies.recv_deadline(deadline).map_err(NoAnswer::from);
+        banner.with_context(|| format!("`{:?}` did not get ready", command(target)))?;
+        Ok(self)
     }
 
     /// After an error the process is of no more use.
     pub fn ask(&mut self, command: &str, deadline: Instant) -> Result<Reply, NoAnswer> {
-        // If it has exited, the next line says so.
+        // If it has exited, the missing reply says so.
         _ = self.input.write_all(format!("{command}\n").as_bytes());
-        Ok(self.replies.recv_deadline(deadline)?)
+        self.waker.iter().for_each(Waker::wake);
+        let reply = self.replies.recv_deadline(deadline);
+        self.waker.iter().for_each(Waker::rest);
+        Ok(reply?)
     }
+}
+
+fn command(target: &Target) -> Command {
+    let mut command = Command::new("nimsuggest");
+    command.args(["--tester", *PROTOCOL]).args(&target.flags).arg(&target.root);
+    command.current_dir(&target.dir);
+    command
+}
+
+fn replies(output: ChildStdout) -> Receiver<Reply> {
+    let (send, replies) = channel::unbounded();
+    thread::spawn(move || {
+        let mut lines = Vec::new();
+        for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+            match String::from_utf8_lossy(&line).trim_end_matches('\r') {
+                "!EOF!" => _ = send.send(Reply { at: Instant::now(), lines: lines.split_off(0) }),
+                line => lines.push(line.to_owned()),
+            }
+        }
+    });
+    replies
 }
 
 /// A command's argument. `dirty` holds the unsaved text of `file`.
@@ -121,7 +150,7 @@ impl Row {
 pub fn time_starts(target: &Target, count: usize) -> anyhow::Result<Vec<Duration>> {
     let time = |_| {
         let started = Instant::now();
-        let _running = Nimsuggest::start(target, started + PATIENCE)?;
+        let _running = Nimsuggest::unaided(target, started + PATIENCE)?;
         Ok(started.elapsed())
     };
     (0..count).map(time).collect()
@@ -129,18 +158,18 @@ pub fn time_starts(target: &Target, count: usize) -> anyhow::Result<Vec<Duration
 
 /// What the thinnest possible editor plug-in would get: one command for each question.
 pub struct PlainNimsuggest {
-    nimsuggest: Nimsuggest,
+    nimsuggest: Nimsuggest<ProcessTree>,
     target: Target,
     buffer: Arc<Text>,
 }
 
 impl PlainNimsuggest {
     pub fn start(target: &Target, deadline: Instant) -> anyhow::Result<PlainNimsuggest> {
-        let nimsuggest = Nimsuggest::start(target, deadline)?;
+        let nimsuggest = Nimsuggest::unaided(target, deadline)?;
         Ok(PlainNimsuggest { nimsuggest, target: target.clone(), buffer: target.text.clone() })
     }
 
-    fn command(&self, question: &Question) -> std::io::Result<String> {
+    fn command(&self, question: &Question) -> io::Result<String> {
         let edited = !Arc::ptr_eq(&self.buffer, &self.target.text);
         let dirty = edited.then(|| self.nimsuggest.process.scratch.path().join("dirty.nim"));
         if let Some(dirty) = &dirty {
@@ -152,6 +181,8 @@ impl PlainNimsuggest {
             Question::Definition(at) | Question::Hover(at) => ("def", at),
             Question::TypeDefinition(at) => ("type", at),
             Question::References(at) => ("use", at),
+            Question::Highlights(at) => ("highlight", at),
+            Question::Signatures(at) => ("con", at),
             Question::Completion(at) => ("sug", at),
             Question::ErrorAbout(_) => ("chkFile", 0.into()),
             Question::ProjectErrors => ("chk", 0.into()),
@@ -162,8 +193,8 @@ impl PlainNimsuggest {
 }
 
 impl Contestant for PlainNimsuggest {
-    fn pid(&self) -> u32 {
-        self.nimsuggest.process.pid()
+    fn pid(&self) -> Option<u32> {
+        Some(self.nimsuggest.process.pid())
     }
 
     fn edit(&mut self, text: &Arc<Text>) {
@@ -173,7 +204,7 @@ impl Contestant for PlainNimsuggest {
     fn ask(&mut self, question: &Question, deadline: Instant) -> Result<Answer, NoAnswer> {
         let command = self.command(question).map_err(|it| NoAnswer::Failed(it.to_string()))?;
         let reply = self.nimsuggest.ask(&command, deadline).inspect_err(|_| {
-            if let Ok(fresh) = Nimsuggest::start(&self.target, Instant::now() + PATIENCE) {
+            if let Ok(fresh) = Nimsuggest::unaided(&self.target, Instant::now() + PATIENCE) {
                 self.nimsuggest = fresh;
             }
         })?;

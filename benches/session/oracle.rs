@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Context;
+use nimlangserver::process::Child;
 use nimlangserver::text::{Encoding, LineCol, Text, TextSize, same_identifier};
 
 use crate::nimsuggest::{Nimsuggest, PATIENCE, Reply, Row, START, location};
@@ -17,14 +18,14 @@ use crate::words;
 
 /// How many of the largest modules supply the edited file and the symbols that are searched for.
 const MODULES_CONSIDERED: usize = 4;
-/// How many modules are tried, at a quarter of a second each, to find those.
-const MODULES_TRIED: usize = 40;
 
 pub struct Oracle {
     pub target: Target,
     /// Large modules that the root compiles.
     pub modules: Vec<PathBuf>,
-    nimsuggest: Nimsuggest,
+    /// The project's modules that it does not compile: tests, mostly.
+    outsiders: Vec<PathBuf>,
+    nimsuggest: Nimsuggest<Child>,
     replies: HashMap<String, Vec<Row>>,
     texts: HashMap<PathBuf, Arc<Text>>,
 }
@@ -55,8 +56,9 @@ impl Oracle {
         {
             oracle = Oracle::on(project, file)?;
         }
-        let compiled = modules.into_iter().take(MODULES_TRIED).filter(|it| oracle.compiles(it));
-        oracle.modules = compiled.take(MODULES_CONSIDERED).collect();
+        (oracle.modules, oracle.outsiders) =
+            modules.into_iter().partition(|it| oracle.compiles(it));
+        oracle.modules.truncate(MODULES_CONSIDERED);
         // Size alone would favour tables of data and code for other systems.
         let modules = oracle.modules.clone().into_iter();
         let file =
@@ -74,9 +76,9 @@ impl Oracle {
             file: root.into(),
             text: project::read(root)?,
         };
-        let nimsuggest = Nimsuggest::start(&target, Instant::now() + PATIENCE)?;
-        let (modules, replies, texts) = Default::default();
-        Ok(Oracle { target, modules, nimsuggest, replies, texts })
+        let nimsuggest = Nimsuggest::woken(&target)?;
+        let (modules, outsiders, replies, texts) = Default::default();
+        Ok(Oracle { target, modules, outsiders, nimsuggest, replies, texts })
     }
 
     /// The routines and types that `file` declares outside any routine.
@@ -116,6 +118,15 @@ impl Oracle {
         rows.partition(|row| row.section == "use" && self.is_spelt_out(row))
     }
 
+    /// Whether a module that the root does not compile may use the symbol, going by its name.
+    pub fn may_be_used_outside(&mut self, symbol: &Row) -> bool {
+        let declared = self.text(&symbol.place.path);
+        let is_exported = symbol.kind == "skEnumField"
+            || declared.line(symbol.place.line).contains(&format!("{}*", symbol.name()));
+        let mut outsiders = self.outsiders.clone().into_iter();
+        is_exported && outsiders.any(|it| words::mentions(self.text(&it).as_str(), symbol.name()))
+    }
+
     /// Empty if the file cannot be read.
     pub fn text(&mut self, path: &Path) -> Arc<Text> {
         let read = || project::read(path).unwrap_or_default();
@@ -151,7 +162,7 @@ impl Oracle {
     fn ask(&mut self, command: &str) -> Option<Reply> {
         let reply = self.nimsuggest.ask(command, Instant::now() + PATIENCE).ok();
         if reply.is_none() {
-            self.nimsuggest = Nimsuggest::start(&self.target, Instant::now() + PATIENCE).ok()?;
+            self.nimsuggest = Nimsuggest::woken(&self.target).ok()?;
         }
         reply
     }

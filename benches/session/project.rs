@@ -10,6 +10,8 @@ use ignore::WalkBuilder;
 use nimlangserver::text::Text;
 use tempfile::TempDir;
 
+use crate::generated::Generated;
+
 pub struct Project {
     pub dir: PathBuf,
     _copy: Option<TempDir>,
@@ -60,6 +62,15 @@ impl Project {
         let copy = dunce::canonicalize(scratch.path())?.join(dir.file_name().unwrap_or_default());
         copy_tree(&dir, &copy).with_context(|| format!("cannot copy {}", dir.display()))?;
         Ok(Project { dir: copy, _copy: Some(scratch) })
+    }
+
+    /// Also gives the file that nimsuggest compiles and the one to edit.
+    pub fn generate(kind: Generated) -> anyhow::Result<(Project, [PathBuf; 2])> {
+        let scratch = tempfile::tempdir()?;
+        let dir = dunce::canonicalize(scratch.path())?.join(format!("{kind:?}").to_lowercase());
+        fs::create_dir(&dir)?;
+        let files = kind.write(&dir)?;
+        Ok((Project { dir, _copy: Some(scratch) }, files))
     }
 
     /// The largest library that every installation of Nim has; not all have the compiler's sources.

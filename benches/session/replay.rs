@@ -32,6 +32,8 @@ pub struct Run<'a> {
     pub records: Vec<Record<'a>>,
     /// Absent if the contestant did not live to the end.
     pub footprint: Option<Footprint>,
+    /// The same after the script's finale.
+    pub final_footprint: Option<Footprint>,
 }
 
 pub struct Record<'a> {
@@ -39,7 +41,7 @@ pub struct Record<'a> {
     pub outcome: Result<(Duration, Vec<Item>), NoAnswer>,
 }
 
-/// Taken at rest after the session.
+/// Taken at rest.
 pub struct Footprint {
     pub usage: Usage,
     /// As a share of one core.
@@ -54,8 +56,13 @@ pub fn run<'a>(entrant: &Entrant, target: &Target, script: &'a Script, limits: L
         running = run.start(entrant, target, samples, limits);
     }
     match running {
-        Ok(mut contestant) => run.session(contestant.as_mut(), &script.phases, limits),
-        Err(failure) => run.miss(script.phases.iter().flatten(), &failure),
+        Ok(mut contestant) => {
+            run.footprint = run.session(contestant.as_mut(), &script.phases, limits);
+            if !script.finale.is_empty() {
+                run.final_footprint = run.session(contestant.as_mut(), &script.finale, limits);
+            }
+        }
+        Err(failure) => run.miss(script.phases.iter().chain(&script.finale).flatten(), &failure),
     }
     run
 }
@@ -97,7 +104,7 @@ impl<'a> Run<'a> {
         contestant: &mut dyn Contestant,
         phases: &'a [Vec<Sample>],
         limits: Limits,
-    ) {
+    ) -> Option<Footprint> {
         let mut time_outs = HashMap::<Step, usize>::new();
         for phase in phases {
             for (index, sample) in phase.iter().enumerate() {
@@ -120,11 +127,12 @@ impl<'a> Run<'a> {
             }
         }
         let_rest(contestant, limits);
-        let before = Usage::of(contestant.pid());
+        let pid = contestant.pid()?;
+        let before = Usage::of(pid);
         contestant.pause(IDLE_WATCH);
-        let usage = Usage::of(contestant.pid());
+        let usage = Usage::of(pid);
         let idle_cpu = usage.cpu.saturating_sub(before.cpu).div_duration_f64(IDLE_WATCH);
-        self.footprint = (usage.own_memory > 0).then_some(Footprint { usage, idle_cpu });
+        (usage.own_memory > 0).then_some(Footprint { usage, idle_cpu })
     }
 
     fn record(&mut self, sample: &'a Sample, since: Instant, answer: Result<Answer, NoAnswer>) {
@@ -151,7 +159,7 @@ fn play(
     if let Some(text) = &sample.edit {
         contestant.edit(text);
     }
-    let is_slow = matches!(sample.step, Step::CheckProject | Step::FirstReferences);
+    let is_slow = matches!(sample.step, Step::CheckProject | Step::ColdReferences);
     let limit = if is_slow { PATIENCE } else { limits.answer };
     (asked, contestant.ask(&sample.question, asked + limit))
 }
@@ -159,12 +167,13 @@ fn play(
 /// Waits until the contestant and its children have finished their background work.
 fn let_rest(contestant: &mut dyn Contestant, limits: Limits) {
     const SLICES: u32 = 4;
+    let Some(pid) = contestant.pid() else { return };
     let deadline = Instant::now() + limits.answer;
-    let mut before = Usage::of(contestant.pid());
+    let mut before = Usage::of(pid);
     let mut quiet_slices = 0;
     while quiet_slices < SLICES && Instant::now() < deadline {
         contestant.pause(REST / SLICES);
-        let now = Usage::of(contestant.pid());
+        let now = Usage::of(pid);
         let is_quiet =
             now.processes == before.processes && now.cpu <= before.cpu + Duration::from_millis(10);
         quiet_slices = if is_quiet { quiet_slices + 1 } else { 0 };

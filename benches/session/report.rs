@@ -1,59 +1,56 @@
-//! Prints the figures. Only right answers are timed: a quick wrong one is worth nothing.
+//! Prints the figures.
 
-use std::path::Path;
 use std::time::Duration;
 
 use crate::contestant::NoAnswer;
-use crate::judge::{Column, Mark};
+use crate::judge::{Column, Mark, milliseconds};
 use crate::project::Target;
 use crate::replay::Footprint;
 use crate::script::Step;
 
-const TITLE_WIDTH: usize = 30;
+const TITLE_WIDTH: usize = 36;
 const MIN_COLUMN_WIDTH: usize = 19;
 
-pub fn print(target: &Target, seed: u64, bare_starts: &[Duration], columns: &[Column<'_>]) {
-    let short = |path: &Path| path.strip_prefix(&target.dir).unwrap_or(path).display().to_string();
-    println!(
-        "\n{}: editing {} ({} lines) under {}, seed {seed}",
-        target.dir.file_name().unwrap_or_default().display(),
-        short(&target.file),
-        target.text.line_count(),
-        short(&target.root),
-    );
-    if let Some(start) = percentile(bare_starts.to_vec(), 50) {
-        println!("bare nimsuggest starts in {} ms", figure(start));
-    }
+pub fn print(target: &Target, seed: u64, bare_start: f64, columns: &[Column<'_>]) {
+    let root = target.root.strip_prefix(&target.dir).unwrap_or(&target.root);
+    println!("\n{} under {}, seed {seed}", title(target), root.display());
+    println!("bare nimsuggest starts in {} ms", figure(bare_start));
     println!("times are of right answers; in brackets, as a multiple of the first column");
 
     let table = Table(columns);
-    let mut steps = Step::TITLES.to_vec();
-    steps.retain(|(step, _)| columns.iter().any(|column| marks(column, *step).next().is_some()));
+    let steps = timed_steps(columns);
     for (heading, rank) in [("median, ms", 50), ("95th percentile, ms", 95)] {
         table.heading(heading);
         for &(step, title) in &steps {
-            table.figures(title, |column| percentile(right_times(column, step), rank));
+            table.figures(title, |column| column.percentile(step, rank));
         }
     }
 
     table.heading("right answers");
     for &(step, title) in &steps {
-        table.row(title, |column| share_right(&marks(column, step).collect::<Vec<_>>()));
+        table.row(title, |column| share_right(&column.marks_of(step).collect::<Vec<_>>()));
     }
     table
         .row("all", |column| share_right(&column.marks.iter().map(|it| &it.1).collect::<Vec<_>>()));
 
-    table.heading("at rest after the session");
-    let megabytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
-    let footprint = |title, value: &dyn Fn(&Footprint) -> f64| {
-        table.figures(title, |column| column.footprint.as_ref().map(value));
-    };
-    footprint("own memory, MB", &|it| megabytes(it.usage.own_memory));
-    footprint("memory with children, MB", &|it| megabytes(it.usage.total_memory));
-    table.row("CPU, % of a core", |column| match &column.footprint {
-        Some(footprint) => format!("{:.1}", 100.0 * footprint.idle_cpu),
-        None => "none".into(),
-    });
+    table.footprints("at rest after the session", |column| column.footprint.as_ref());
+    table.footprints("at rest after references into tests", |it| it.final_footprint.as_ref());
+}
+
+pub fn title(target: &Target) -> String {
+    let [project, file] = [&target.dir, &target.file].map(|it| it.file_name().unwrap_or_default());
+    format!(
+        "{}, editing {} ({} lines)",
+        project.display(),
+        file.display(),
+        target.text.line_count()
+    )
+}
+
+/// The steps that some contestant was asked and offers, with their titles.
+pub fn timed_steps(columns: &[Column<'_>]) -> Vec<(Step, &'static str)> {
+    let is_timed = |step| columns.iter().flat_map(|it| it.marks_of(step)).any(is_offered);
+    Step::TITLES.into_iter().filter(|(step, _)| is_timed(*step)).collect()
 }
 
 pub fn print_samples(column: &Column<'_>) {
@@ -71,6 +68,18 @@ pub fn print_samples(column: &Column<'_>) {
 struct Table<'a>(&'a [Column<'a>]);
 
 impl Table<'_> {
+    fn footprints(&self, heading: &str, of: for<'c> fn(&'c Column<'_>) -> Option<&'c Footprint>) {
+        if self.0.iter().all(|column| of(column).is_none()) {
+            return;
+        }
+        self.heading(heading);
+        self.figures("own memory, MB", |it| Some(of(it)?.usage.own_megabytes()));
+        self.figures("memory with children, MB", |it| Some(of(it)?.usage.total_megabytes()));
+        self.row("CPU, % of a core", |column| {
+            of(column).map_or("none".into(), |it| format!("{:.1}", 100.0 * it.idle_cpu))
+        });
+    }
+
     fn heading(&self, title: &str) {
         println!();
         self.row(title, |column| column.name.into());
@@ -101,38 +110,22 @@ fn width(column: &Column<'_>) -> usize {
     column.name.chars().count().max(MIN_COLUMN_WIDTH)
 }
 
-fn marks<'a>(column: &'a Column<'_>, step: Step) -> impl Iterator<Item = &'a Mark> {
-    column.marks.iter().filter(move |(sample, _)| sample.step == step).map(|(_, mark)| mark)
-}
-
-fn right_times(column: &Column<'_>, step: Step) -> Vec<Duration> {
-    let time = |mark: &Mark| if let Mark::Right(time) = mark { Some(*time) } else { None };
-    marks(column, step).filter_map(time).collect()
+fn is_offered(mark: &Mark) -> bool {
+    !matches!(mark, Mark::Missing(NoAnswer::Unsupported))
 }
 
 fn share_right(marks: &[&Mark]) -> String {
     if marks.is_empty() {
         return "no samples".into();
     }
-    if marks.iter().all(|mark| matches!(mark, Mark::Missing(NoAnswer::Unsupported))) {
+    if !marks.iter().copied().any(is_offered) {
         return NoAnswer::Unsupported.to_string();
     }
     let right = marks.iter().filter(|mark| matches!(mark, Mark::Right(_))).count();
     format!("{right}/{} {:>3}%", marks.len(), 100 * right / marks.len())
 }
 
-/// In milliseconds, by the nearest rank: always a time that was measured.
-fn percentile(mut times: Vec<Duration>, rank: usize) -> Option<f64> {
-    times.sort();
-    let index = (times.len() * rank).div_ceil(100).checked_sub(1)?;
-    times.get(index).copied().map(milliseconds)
-}
-
-fn milliseconds(time: Duration) -> f64 {
-    time.as_secs_f64() * 1000.0
-}
-
-fn figure(value: f64) -> String {
+pub fn figure(value: f64) -> String {
     let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
     format!("{value:.decimals$}")
 }

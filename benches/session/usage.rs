@@ -55,6 +55,14 @@ pub struct Usage {
 }
 
 impl Usage {
+    pub fn own_megabytes(&self) -> f64 {
+        self.own_memory as f64 / f64::from(1 << 20)
+    }
+
+    pub fn total_megabytes(&self) -> f64 {
+        self.total_memory as f64 / f64::from(1 << 20)
+    }
+
     pub fn of(pid: u32) -> Usage {
         let system = snapshot();
         let family = family(&system, pid);

@@ -1,10 +1,7 @@
 //! Draws a coding agent's session: lookups, then saved edits that it checks.
 
-use std::collections::BTreeSet;
-
 use super::{Draw, Sample, Script, Step, spread_pauses};
 use crate::contestant::Question;
-use crate::judge::Expected;
 use crate::oracle::Oracle;
 
 impl Script {
@@ -20,6 +17,7 @@ impl Script {
         let outline =
             |draw: &mut Draw, step| Sample::new(step, Question::Outline, draw.outline(), "");
         let starts = vec![vec![outline(&mut draw, Step::FirstOutline)]];
+        let mut finale = draw.references_into_tests(samples.div_ceil(3));
         let types = draw.type_definitions(samples);
         let mut phases = vec![
             (0..samples).map(|_| outline(&mut draw, Step::Outline)).collect(),
@@ -27,7 +25,10 @@ impl Script {
             types,
             draw.references(samples),
             draw.definitions(Step::Definition, samples),
+            draw.hovers(samples),
+            draw.outlines_after_edits(samples),
         ];
+        phases.extend(draw.lookups_after_edits(samples));
         let mut errors = draw.errors(samples.div_ceil(3) + project_checks);
         let in_project = errors.split_off(errors.len().saturating_sub(project_checks));
         phases.extend(errors.into_iter().map(|it| twice(it, Step::CheckFile, Step::RecheckFile)));
@@ -36,28 +37,13 @@ impl Script {
             twice(error, Step::CheckProject, Step::RecheckProject)
         }));
         spread_pauses(&mut phases, &mut draw.random);
-        Script { starts, phases }
+        spread_pauses(&mut finale, &mut draw.random);
+        Script { starts, phases, finale }
     }
 }
 
 /// The check of an edit, and the same check again.
 fn twice(error: Sample, first: Step, again: Step) -> Vec<Sample> {
-    let repeat = Sample::new(again, error.question.clone(), error.expected.clone(), &error.label);
+    let repeat = error.repeated(again);
     vec![Sample { step: first, ..error }, repeat]
-}
-
-impl Draw<'_> {
-    /// Of variables and parameters whose type is one plain name. Servers differ on `seq[Item]`.
-    fn type_definitions(&mut self, count: usize) -> Vec<Sample> {
-        self.pick(self.names(), count, |draw, word| {
-            let symbol = draw.take_symbol(word, |row| {
-                ["skLet", "skVar", "skParam", "skForVar"].contains(&row.kind.as_str())
-            })?;
-            let mut types = draw.oracle.types_at(word.cursor());
-            types.retain(|row| row.name() == symbol[0].signature.trim_start_matches("var "));
-            let expected = Expected::Definition(BTreeSet::from([types.first()?.place.clone()]));
-            let question = Question::TypeDefinition(word.cursor());
-            Some(Sample::new(Step::TypeDefinition, question, expected, &draw.label(word)))
-        })
-    }
 }

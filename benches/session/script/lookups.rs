@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use nimlangserver::text::same_identifier;
+use nimlangserver::text::{TextSize, same_identifier};
 
 use super::{Draw, Sample, Step};
 use crate::contestant::{Place, Question};
 use crate::judge::{Expected, References};
 use crate::nimsuggest::Row;
+use crate::oracle::is_routine;
 use crate::project;
 use crate::words::{self, Word};
 
@@ -22,14 +23,49 @@ impl<'a> Draw<'a> {
     }
 
     pub(super) fn definitions(&mut self, step: Step, count: usize) -> Vec<Sample> {
+        self.pick(self.names(), count, |draw, word| draw.definition(step, word, |_| true))
+    }
+
+    /// Of a name that needs no compiler, in principle.
+    pub(super) fn parameter_definition(&mut self) -> Vec<Sample> {
+        let is_parameter = |row: &Row| row.kind == "skParam";
+        self.pick(self.names(), 1, |draw, word| {
+            draw.definition(Step::FirstLocalDefinition, word, is_parameter)
+        })
+    }
+
+    fn definition(
+        &mut self,
+        step: Step,
+        word: Word<'_>,
+        wanted: fn(&Row) -> bool,
+    ) -> Option<Sample> {
+        let expected = Expected::Definition(places(&self.take_symbol(word, wanted)?));
+        Some(Sample::new(step, Question::Definition(word.cursor()), expected, &self.label(word)))
+    }
+
+    /// Of variables and parameters whose type is one plain name. Servers differ on `seq[Item]`.
+    pub(super) fn type_definitions(&mut self, count: usize) -> Vec<Sample> {
         self.pick(self.names(), count, |draw, word| {
-            let expected = Expected::Definition(places(&draw.take_symbol(word, |_| true)?));
-            Some(Sample::new(
-                step,
-                Question::Definition(word.cursor()),
-                expected,
-                &draw.label(word),
-            ))
+            let symbol = draw.take_symbol(word, |row| {
+                ["skLet", "skVar", "skParam", "skForVar"].contains(&row.kind.as_str())
+            })?;
+            let mut types = draw.oracle.types_at(word.cursor());
+            types.retain(|row| row.name() == symbol[0].signature.trim_start_matches("var "));
+            let expected = Expected::Definition(BTreeSet::from([types.first()?.place.clone()]));
+            let question = Question::TypeDefinition(word.cursor());
+            Some(Sample::new(Step::TypeDefinition, question, expected, &draw.label(word)))
+        })
+    }
+
+    pub(super) fn signatures(&mut self, count: usize) -> Vec<Sample> {
+        let mut callees = self.names();
+        callees.retain(|word| self.text.as_str()[word.end().into()..].starts_with('('));
+        self.pick(callees, count, |draw, word| {
+            draw.take_symbol(word, is_routine)?;
+            let question = Question::Signatures(word.end() + TextSize::of('('));
+            let expected = Expected::Words(vec![word.text.into()]);
+            Some(Sample::new(Step::Signatures, question, expected, &draw.label(word)))
         })
     }
 
@@ -63,27 +99,46 @@ impl<'a> Draw<'a> {
         })
     }
 
-    /// One more than `count`. The first may have to load the tests, and is timed apart.
+    /// To names that only the root's own modules can use.
     pub(super) fn references(&mut self, count: usize) -> Vec<Sample> {
+        self.references_where(Step::References, count, false)
+    }
+
+    /// Two phases on the file as it was: the questions, and the same again.
+    pub(super) fn references_into_tests(&mut self, count: usize) -> Vec<Vec<Sample>> {
+        let mut cold = self.references_where(Step::ColdReferences, count, true);
+        let again = cold.iter().map(|it| it.repeated(Step::RepeatedReferences)).collect();
+        let Some(first) = cold.first_mut() else { return Vec::new() };
+        first.lead_in = Some(self.oracle.target.text.clone());
+        vec![cold, again]
+    }
+
+    fn references_where(&mut self, step: Step, count: usize, is_used_outside: bool) -> Vec<Sample> {
         let dir = self.oracle.target.dir.clone();
-        let mut samples = self.pick(self.names(), count + 1, |draw, word| {
-            let symbol = draw.take_symbol(word, |row| project::owns(&dir, &row.place.path))?;
-            let (written, generated) = draw.oracle.uses_at(word.cursor());
-            let definitions = places(&symbol);
-            let references = References {
-                name: word.text.into(),
-                required: &places(&written) - &definitions,
-                optional: &places(&generated) | &definitions,
-                definitions,
-            };
+        self.pick(self.names(), count, |draw, word| {
+            let symbol = draw.oracle.definitions_at(word.cursor()).into_iter().next()?;
+            (draw.oracle.may_be_used_outside(&symbol) == is_used_outside).then_some(())?;
+            let uses = draw.take_uses(word, |row| project::owns(&dir, &row.place.path))?;
             let question = Question::References(word.cursor());
-            (!references.required.is_empty()).then(|| {
-                let expected = Expected::References(references);
-                Sample::new(Step::References, question, expected, &draw.label(word))
-            })
-        });
-        samples.iter_mut().take(1).for_each(|first| first.step = Step::FirstReferences);
-        samples
+            Some(Sample::new(step, question, Expected::References(uses), &draw.label(word)))
+        })
+    }
+
+    pub(super) fn highlights(&mut self, count: usize) -> Vec<Sample> {
+        self.pick(self.names(), count, |draw, word| {
+            let mut uses = draw.take_uses(word, |_| true)?;
+            uses.required.retain(|place| place.path == draw.oracle.target.file);
+            let (question, label) = (Question::Highlights(word.cursor()), draw.label(word));
+            Some(Sample::new(Step::Highlights, question, Expected::References(uses), &label))
+        })
+    }
+
+    fn take_uses(&mut self, word: Word<'_>, wanted: impl Fn(&Row) -> bool) -> Option<References> {
+        let definitions = places(&self.take_symbol(word, wanted)?);
+        let (written, generated) = self.oracle.uses_at(word.cursor());
+        let required = &places(&written) - &definitions;
+        let (name, optional) = (word.text.into(), &places(&generated) | &definitions);
+        (!required.is_empty()).then_some(References { name, definitions, required, optional })
     }
 
     pub(super) fn workspace_symbols(&mut self, count: usize) -> Vec<Sample> {

@@ -20,6 +20,9 @@ pub struct Script {
     pub starts: Vec<Vec<Sample>>,
     /// What follows the last start. The server comes to rest before each phase.
     pub phases: Vec<Vec<Sample>>,
+    /// References into files that the root does not compile. A server that looks there must
+    /// compile them first, so these phases come after its memory has been measured.
+    pub finale: Vec<Vec<Sample>>,
 }
 
 pub struct Sample {
@@ -38,45 +41,63 @@ pub struct Sample {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Step {
     FirstOutline,
+    FirstLocalDefinition,
     FirstDefinition,
     FirstInferredType,
     Outline,
     Definition,
     TypeDefinition,
     Hover,
-    FirstReferences,
+    Signatures,
+    Highlights,
     References,
     WorkspaceSymbols,
     OutlineAfterEdit,
+    DefinitionAfterEdit,
+    HoverAfterEdit,
+    ReferencesAfterEdit,
+    SymbolsAfterEdit,
     CompletionAfterDot,
     CompletionNextLetter,
+    CompletionAfterPaste,
     EditToError,
     CheckFile,
     RecheckFile,
     CheckProject,
     RecheckProject,
+    ColdReferences,
+    RepeatedReferences,
 }
 
 impl Step {
-    pub const TITLES: [(Step, &str); 18] = [
+    pub const TITLES: [(Step, &str); 27] = [
         (Step::FirstOutline, "start to outline"),
-        (Step::FirstDefinition, "start to first definition"),
+        (Step::FirstLocalDefinition, "start to a parameter's definition"),
+        (Step::FirstDefinition, "start to any definition"),
         (Step::FirstInferredType, "start to first inferred type"),
         (Step::Outline, "outline"),
         (Step::Definition, "definition"),
         (Step::TypeDefinition, "type definition"),
         (Step::Hover, "hover"),
-        (Step::FirstReferences, "references, first request"),
+        (Step::Signatures, "signature help"),
+        (Step::Highlights, "highlights"),
         (Step::References, "references"),
         (Step::WorkspaceSymbols, "workspace symbols"),
         (Step::OutlineAfterEdit, "outline after an edit"),
+        (Step::DefinitionAfterEdit, "definition after an edit"),
+        (Step::HoverAfterEdit, "hover after an edit"),
+        (Step::ReferencesAfterEdit, "references after an edit"),
+        (Step::SymbolsAfterEdit, "workspace symbols after an edit"),
         (Step::CompletionAfterDot, "completion after a dot"),
         (Step::CompletionNextLetter, "completion, next letter"),
+        (Step::CompletionAfterPaste, "completion after a pasted dot"),
         (Step::EditToError, "edit to first error"),
         (Step::CheckFile, "check file after an edit"),
         (Step::RecheckFile, "check file, unchanged"),
         (Step::CheckProject, "check project after an edit"),
         (Step::RecheckProject, "check project, unchanged"),
+        (Step::ColdReferences, "references into tests, cold"),
+        (Step::RepeatedReferences, "references into tests, again"),
     ];
 }
 
@@ -94,20 +115,26 @@ impl Script {
         let mut inferred_types = draw.inferred_types(starts).into_iter();
         let starts = (0..starts).map(|_| {
             let outline = Sample::new(Step::FirstOutline, Question::Outline, draw.outline(), "");
-            let definition = draw.definitions(Step::FirstDefinition, 1);
-            [outline].into_iter().chain(definition).chain(inferred_types.next()).collect()
+            let (local, any) =
+                (draw.parameter_definition(), draw.definitions(Step::FirstDefinition, 1));
+            [outline].into_iter().chain(local).chain(any).chain(inferred_types.next()).collect()
         });
         let starts = starts.collect();
         // References need the project's own symbols, and so have the first pick.
+        let mut finale = draw.references_into_tests(samples.div_ceil(3));
         let references = draw.references(samples);
         let mut phases = vec![
             draw.definitions(Step::Definition, samples),
             draw.hovers(samples),
+            draw.type_definitions(samples),
+            draw.signatures(samples),
+            draw.highlights(samples),
             references,
             draw.workspace_symbols(samples),
             draw.outlines_after_edits(samples),
-            draw.completions(samples),
         ];
+        phases.extend(draw.lookups_after_edits(samples));
+        phases.extend([draw.completions(samples), draw.pasted_completions(samples)]);
         ensure!(
             !phases[0].is_empty(),
             "nimsuggest resolves no name in {:?}",
@@ -116,7 +143,8 @@ impl Script {
         // Each error is a phase, so that its time does not include the check of the one before.
         phases.extend(draw.errors(samples.div_ceil(3)).into_iter().map(|error| vec![error]));
         spread_pauses(&mut phases, &mut draw.random);
-        Ok(Script { starts, phases })
+        spread_pauses(&mut finale, &mut draw.random);
+        Ok(Script { starts, phases, finale })
     }
 }
 
@@ -136,6 +164,11 @@ impl Sample {
     fn new(step: Step, question: Question, expected: Expected, label: &str) -> Sample {
         let label = label.to_owned();
         Sample { step, lead_in: None, pause: Duration::ZERO, edit: None, question, expected, label }
+    }
+
+    /// The same question with no edit before it.
+    fn repeated(&self, step: Step) -> Sample {
+        Sample::new(step, self.question.clone(), self.expected.clone(), &self.label)
     }
 }
 
@@ -182,7 +215,7 @@ impl<'a> Draw<'a> {
         count: usize,
         mut attempt: impl FnMut(&mut Self, C) -> Option<T>,
     ) -> Vec<T> {
-        let candidates = self.random.shuffled(candidates).into_iter().take(20 + 8 * count);
+        let candidates = self.random.shuffled(candidates).into_iter().take(40 + 16 * count);
         candidates.filter_map(|candidate| attempt(self, candidate)).take(count).collect()
     }
 }

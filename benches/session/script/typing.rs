@@ -29,6 +29,25 @@ impl<'a> Draw<'a> {
         })
     }
 
+    /// One phase for each kind. The edits are at the end of the file, so no answer moves.
+    pub(super) fn lookups_after_edits(&mut self, count: usize) -> Vec<Vec<Sample>> {
+        let lookups = [
+            (Step::DefinitionAfterEdit, self.definitions(Step::Definition, count)),
+            (Step::HoverAfterEdit, self.hovers(count)),
+            (Step::ReferencesAfterEdit, self.references(count)),
+            (Step::SymbolsAfterEdit, self.workspace_symbols(count)),
+        ];
+        let after_edits = |(step, samples): (Step, Vec<Sample>)| {
+            let after_edit = |(number, sample)| {
+                let text =
+                    format!("{}\nproc session{step:?}{number}*() = discard\n", self.text.as_str());
+                Sample { step, edit: Some(Arc::new(Text::new(text))), ..sample }
+            };
+            samples.into_iter().enumerate().map(after_edit).collect()
+        };
+        lookups.into_iter().map(after_edits).collect()
+    }
+
     /// Errors that only a compiler can find.
     pub(super) fn errors(&mut self, count: usize) -> Vec<Sample> {
         let gaps = self.gaps_between_routines();
@@ -48,22 +67,33 @@ impl<'a> Draw<'a> {
     /// Above a statement with `receiver.member`, types `receiver`, a dot and the member's first
     /// letter. The code below proves that the member belongs in both lists.
     pub(super) fn completions(&mut self, count: usize) -> Vec<Sample> {
-        let mut accesses = self.member_accesses();
-        accesses.dedup_by_key(|(receiver, _)| self.text.line_of(receiver.start));
-        let pairs = self.pick(accesses, count, |draw, (receiver, member)| {
-            draw.is_member_of_variable(receiver, member).then(|| draw.type_access(receiver, member))
-        });
-        pairs.into_iter().flatten().collect()
+        self.typed_accesses(count).into_iter().flatten().collect()
     }
 
-    fn type_access(&self, receiver: Word<'_>, member: Word<'_>) -> [Sample; 2] {
-        let line = self.text.line_of(receiver.start);
-        let typed = |rest: &str| {
-            self.insert(
-                line,
-                &[&format!("let {DECOY} = 0"), &format!("discard {}{rest}", receiver.text)],
-            )
+    /// The receiver and its dot come in one edit, so there is no pause in which to prepare.
+    pub(super) fn pasted_completions(&mut self, count: usize) -> Vec<Sample> {
+        let paste = |[dot, _]: [Sample; 2]| Sample {
+            step: Step::CompletionAfterPaste,
+            lead_in: None,
+            ..dot
         };
+        self.typed_accesses(count).into_iter().map(paste).collect()
+    }
+
+    fn typed_accesses(&mut self, count: usize) -> Vec<[Sample; 2]> {
+        let mut accesses = self.member_accesses();
+        accesses.dedup_by_key(|(receiver, _)| self.text.line_of(receiver.start));
+        self.pick(accesses, count, |draw, (receiver, member)| {
+            draw.is_member_of_variable(receiver, member).then(|| draw.type_access(receiver, member))
+        })
+    }
+
+    fn type_access(&mut self, receiver: Word<'_>, member: Word<'_>) -> [Sample; 2] {
+        let line = self.text.line_of(receiver.start);
+        // Makes the text one that no server has seen, even where a place is drawn twice.
+        let decoy = format!("let {DECOY} = {}", self.random.below(1 << 30));
+        let typed =
+            |rest: &str| self.insert(line, &[&decoy, &format!("discard {}{rest}", receiver.text)]);
         let sample = |step, rest: &str| {
             let (edit, cursor) = typed(rest);
             let expected =
