@@ -42,7 +42,7 @@ mod workspace_symbols;
 pub use calls::{CallSite, Calls, callees, callers, routines_at};
 pub use completion::{
     Completion, CompletionContext, CompletionKind, CompletionPlace, Completions, Suggestion,
-    complete, completion_context, suggestions,
+    anticipate_members, complete, completion_context, suggestions,
 };
 pub use definition::{Navigation, Target, declaration, definition};
 pub use diagnostics::{

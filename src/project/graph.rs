@@ -1,7 +1,7 @@
 //! The files that a root reaches through imports and includes, under every `when` branch.
 
 use std::collections::VecDeque;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -29,8 +29,7 @@ pub struct Edge<'a> {
 pub(super) struct Shape {
     /// The root first, then by distance from it.
     nodes: Vec<Node>,
-    /// Nodes in the order of their paths' bytes.
-    sorted: Vec<usize>,
+    indices: FxHashMap<OsString, usize>,
     /// By node, the text of those in the unchanging library.
     settled_sources: OnceLock<Vec<Option<Arc<Source>>>>,
 }
@@ -90,6 +89,12 @@ impl Graph {
     pub fn includer_of(&self, path: &Path) -> Option<&Path> {
         let index = self.shape.includer(self.shape.find(path)?)?;
         Some(&self.shape.nodes[index].path)
+    }
+
+    /// Whether one `include` is all that leads to `path`.
+    pub fn is_only_included(&self, path: &Path) -> bool {
+        let importers = self.shape.find(path).map(|index| &self.shape.nodes[index].importers[..]);
+        matches!(importers, Some([Link { is_include: true, .. }]))
     }
 
     /// The module that `path` is compiled as part of: its outermost includer, or itself.
@@ -162,9 +167,7 @@ impl Shape {
                 nodes.push(Node::new(stray.to_owned()));
             }
         }
-        let mut sorted: Vec<_> = (0..nodes.len()).collect();
-        sorted.sort_unstable_by_key(|&index| nodes[index].key());
-        Shape { nodes, sorted, settled_sources: OnceLock::new() }
+        Shape { nodes, indices, settled_sources: OnceLock::new() }
     }
 
     pub fn contains(&self, path: &Path) -> bool {
@@ -172,8 +175,7 @@ impl Shape {
     }
 
     fn find(&self, path: &Path) -> Option<usize> {
-        let key = |&index: &usize| self.nodes[index].key();
-        Some(self.sorted[self.sorted.binary_search_by_key(&path.as_os_str(), key).ok()?])
+        self.indices.get(path.as_os_str()).copied()
     }
 
     /// Only a node nearer to the root counts, so that a cycle of includes has an end.
@@ -197,9 +199,5 @@ impl PartialEq for Shape {
 impl Node {
     fn new(path: PathBuf) -> Node {
         Node { path, targets: Vec::new(), importers: Vec::new() }
-    }
-
-    fn key(&self) -> &OsStr {
-        self.path.as_os_str()
     }
 }

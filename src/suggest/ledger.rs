@@ -53,8 +53,11 @@ impl Ledger {
         let own_staleness = |(index, module): (usize, &Module)| match entries[index] {
             None => Some(Staleness::New),
             Some(entry) if entry.identity != module.identity => Some(Staleness::Changed),
+            // The query brings the text of the file that it names, but not that of its includer.
+            Some(entry) if !entry.is_whole && queried.first().is_none_or(|it| !module.is(it)) => {
+                Some(Staleness::Changed)
+            }
             Some(_) if is_queried(index) => None,
-            Some(entry) if !entry.is_whole => Some(Staleness::Changed),
             Some(entry) => (module.needs.iter().any(|&need| is_outdated_by(entry, need)))
                 .then_some(Staleness::Inherited),
         };

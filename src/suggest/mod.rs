@@ -10,6 +10,7 @@ mod actor;
 mod answers;
 mod backoff;
 mod compilers;
+mod focus;
 mod hazards;
 mod invocation;
 mod ledger;

@@ -36,8 +36,7 @@ impl Modules {
                 {
                     indices.insert(path.as_os_str(), 0);
                     // The compiler never reloads `system`, and only a graph's root has an edge to it.
-                    let edges =
-                        graph.imports_of(path).filter(|edge| !edge.file.ends_with("system.nim"));
+                    let edges = graph.imports_of(path).filter(|edge| !is_system(edge.file));
                     stack.push((source, edges, Vec::new()));
                 }
                 let Some((_, edges, needs)) = stack.last_mut() else { break };
@@ -60,6 +59,19 @@ impl Modules {
 
     pub fn list(&self) -> &[Module] {
         &self.0
+    }
+
+    /// The module at `path` and all that it includes.
+    pub fn with_includes(&self, path: &Path) -> Vec<&Module> {
+        let mut parts = Vec::from_iter(self.0.iter().position(|module| module.is(path)));
+        let mut next = 0;
+        while let Some(&part) = parts.get(next) {
+            for &need in self.0[part].needs.iter().filter(|&&need| self.0[need].is_include) {
+                parts.extend((!parts.contains(&need)).then_some(need));
+            }
+            next += 1;
+        }
+        parts.into_iter().map(|part| &self.0[part]).collect()
     }
 
     /// `some` must be in the order of this list.
@@ -86,4 +98,9 @@ impl Module {
     pub fn is(&self, path: &Path) -> bool {
         self.path().as_os_str() == path.as_os_str()
     }
+}
+
+/// Comparing bytes first spares most paths their parsing.
+fn is_system(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b"system.nim") && path.ends_with("system.nim")
 }

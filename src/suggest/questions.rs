@@ -9,6 +9,7 @@ use crossbeam::channel::{at, bounded, never, select};
 
 use super::actor::{Job, State, Urgency};
 use super::compilers::Compilers;
+use super::focus::{self, Evaluators};
 use super::hazards::{is_in_generic_code, is_unsafe_to_complete};
 use super::message::{Message, Point, Severity};
 use super::modules::Modules;
@@ -22,9 +23,8 @@ use crate::syntax;
 use crate::text::{Text, TextRange, TextSize, same_identifier};
 use crate::vfs::{Files, Revision, Source};
 
-/// How long completion waits for a running compiler, and for one that is starting.
+/// How long completion waits for the compiler before it makes do with the index.
 const COMPLETION_PATIENCE: Duration = Duration::from_millis(1800);
-const START_UP_PATIENCE: Duration = Duration::from_secs(20);
 
 /// Errors that nimsuggest reports only because it has compiled the same declaration before.
 const FALSE_ERRORS: [&str; 5] = [
@@ -54,7 +54,7 @@ pub(super) struct Question<'a> {
     pub arguments: String,
     /// In place of the file's own.
     pub text: Option<&'a str>,
-    /// Where the text may be [`rewrite::focused`].
+    /// Where the text may be [`focus::focused`].
     pub focus: Option<TextSize>,
     pub deadline: Option<Instant>,
 }
@@ -68,36 +68,16 @@ impl<'a> Compiler<'a> {
         cancel: &'a Cancel,
         urgency: Urgency,
     ) -> Compiler<'a> {
-        Compiler::build(
-            compilers,
-            files,
-            workspace,
-            source,
-            cancel,
-            urgency,
-            workspace.root_of(files, source.path()),
-        )
+        let root = workspace.root_of(files, source.path());
+        let (graph, setup) = Setup::covering(files, workspace, root, source.path());
+        Compiler { compilers, workspace, setup, graph, source: source.clone(), cancel, urgency }
     }
 
     /// The same file, as part of another root.
     pub fn under(self, root: Arc<Root>) -> Compiler<'a> {
-        let Compiler { compilers, workspace, setup, source, cancel, urgency, .. } = self;
-        Compiler::build(compilers, &setup.files, workspace, &source, cancel, urgency, root)
-    }
-
-    fn build(
-        compilers: &'a Compilers,
-        files: &Files,
-        workspace: &'a Workspace,
-        source: &Arc<Source>,
-        cancel: &'a Cancel,
-        urgency: Urgency,
-        root: Arc<Root>,
-    ) -> Compiler<'a> {
-        let graph = workspace.graph_covering(files, &root, source.path());
-        let (files, settings) = (files.clone(), workspace.settings().clone());
-        let setup = Arc::new(Setup { files, settings, root, graphs: vec![graph.clone()] });
-        Compiler { compilers, workspace, setup, graph, source: source.clone(), cancel, urgency }
+        let (graph, setup) =
+            Setup::covering(&self.setup.files, self.workspace, root, self.source.path());
+        Compiler { setup, graph, ..self }
     }
 
     pub fn root(&self) -> &Arc<Root> {
@@ -146,12 +126,7 @@ impl<'a> Compiler<'a> {
     pub fn members(&self, member: TextRange) -> anyhow::Result<Arc<Reply>> {
         let at = Point::of(self.source.text(), member.start());
         let text = rewrite::without_member(self.source.as_str(), member, at.column);
-        let patience = match self.state() {
-            Some(State::Running { .. }) => COMPLETION_PATIENCE,
-            Some(State::Starting { since }) => START_UP_PATIENCE.saturating_sub(since.elapsed()),
-            _ => START_UP_PATIENCE,
-        };
-        self.suggest(&text, member.start(), patience.max(COMPLETION_PATIENCE))
+        self.suggest(&text, member.start())
     }
 
     /// The names in scope that have the first letter of `word`, best first.
@@ -160,7 +135,7 @@ impl<'a> Compiler<'a> {
         let first = text[word].chars().next().map_or(0.into(), TextSize::of);
         let cursor = word.start() + first;
         let text = [&text[..cursor.into()], &text[word.end().into()..]].concat();
-        self.suggest(&text, cursor, COMPLETION_PATIENCE)
+        self.suggest(&text, cursor)
     }
 
     /// The routines that fit the call whose arguments start at `offset`, just after its `(`.
@@ -242,12 +217,7 @@ impl<'a> Compiler<'a> {
         Ok(reply.messages.iter().filter(is_credible).cloned().collect())
     }
 
-    fn suggest(
-        &self,
-        text: &str,
-        cursor: TextSize,
-        patience: Duration,
-    ) -> anyhow::Result<Arc<Reply>> {
+    fn suggest(&self, text: &str, cursor: TextSize) -> anyhow::Result<Arc<Reply>> {
         ensure!(
             !is_unsafe_to_complete(&self.source, cursor),
             "nimsuggest crashes when it completes in an import or a type section"
@@ -255,7 +225,7 @@ impl<'a> Compiler<'a> {
         self.ask(Question {
             text: Some(text),
             focus: Some(cursor),
-            deadline: Some(Instant::now() + patience),
+            deadline: Some(Instant::now() + COMPLETION_PATIENCE),
             ..Question::new("sug", Point::of(self.source.text(), cursor))
         })
     }
@@ -299,20 +269,19 @@ impl<'a> Compiler<'a> {
         if let Some(answer) = actor.shared.answers.get(key) {
             return Ok(answer?);
         }
-        let focused = focus.and_then(|cursor| {
-            let tree =
-                text.map_or_else(|| self.source.tree(), |text| Arc::new(syntax::parse(text)));
-            rewrite::focused(&tree, cursor)
-        });
-        let query = Query {
+        let mut query = Query {
             verb,
             source: self.source.clone(),
-            rewritten: focused.or(text.map(str::to_owned)),
+            rewritten: text.map(str::to_owned),
+            rewritten_parts: Vec::new(),
             at: point,
             arguments,
             starts: starts.into_iter().map(|(_, path)| path).collect(),
             modules,
         };
+        if let Some(cursor) = focus {
+            self.focus(&mut query, cursor);
+        }
         let (reply, replies) = bounded(1);
         let (urgency, cancel) = (self.urgency, self.cancel.clone());
         actor.submit(Job { setup, query: Some((key, query)), urgency, cancel, reply });
@@ -322,6 +291,24 @@ impl<'a> Compiler<'a> {
             recv(actor.shared.stop.signal()) -> _ => bail!(Cancelled),
             recv(deadline.map_or_else(never, at)) -> _ => bail!("nimsuggest is still compiling"),
         }
+    }
+
+    /// Rewrites every file of the module, but none that another module includes too.
+    fn focus(&self, query: &mut Query, cursor: TextSize) {
+        let is_own = |part: &Path| part == self.module() || self.graph.is_only_included(part);
+        let mut others: Vec<_> = query.parts().into_iter().map(|part| &part.source).collect();
+        others.retain(|part| part.path() != self.source.path());
+        let own = query.rewritten.as_deref().map(|text| Arc::new(syntax::parse(text)));
+        let own = own.unwrap_or_else(|| self.source.tree());
+        let trees: Vec<_> =
+            [own].into_iter().chain(others.iter().map(|part| part.tree())).collect();
+        let mut evaluators = Evaluators::among(self.graph.sources().map(Arc::as_ref));
+        let mut texts = focus::focused(&trees, cursor, &mut evaluators).into_iter();
+        let focused = texts.next().flatten();
+        let parts = others.into_iter().zip(texts).filter(|(part, _)| is_own(part.path()));
+        query.rewritten_parts =
+            parts.filter_map(|(part, text)| Some((part.path().to_owned(), text?))).collect();
+        query.rewritten = focused.or(query.rewritten.take());
     }
 
     fn is_older_than(&self, version: Version) -> anyhow::Result<bool> {

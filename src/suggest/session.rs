@@ -16,7 +16,7 @@ use super::pipe::{Failure, Patience, Pipe};
 use super::wire::{self, NOWHERE, Reply};
 use crate::config::Settings;
 use crate::process::Priority;
-use crate::project::{Graph, Root, Version};
+use crate::project::{Graph, Root, Version, Workspace};
 use crate::vfs::{Files, Source};
 
 /// What a process is for. It speaks one protocol for life, and each is good at something else.
@@ -46,6 +46,8 @@ pub struct Query {
     pub source: Arc<Source>,
     /// Shown to the compiler in place of the source's own text.
     pub rewritten: Option<String>,
+    /// The same for other files of its module.
+    pub rewritten_parts: Vec<(PathBuf, String)>,
     pub at: Point,
     pub arguments: String,
     /// The modules to have compiled. That of `source` comes first.
@@ -129,6 +131,13 @@ impl Session {
         if !is_current {
             return Ok(None);
         }
+        for (path, text) in &query.rewritten_parts {
+            // Under a false `when`, the compiler has never read it.
+            if self.knows(path, patience)? {
+                let line = self.command("mod", path, Some(text), NOWHERE)?;
+                self.pipe.send(&line, patience)?;
+            }
+        }
         let source = &query.source;
         let text = query.rewritten.as_deref().or(source.is_open().then(|| source.as_str()));
         let line = self.command(query.verb, source.path(), text, query.at)? + &query.arguments;
@@ -136,10 +145,11 @@ impl Session {
         reply.places_mut().for_each(|place| self.invocation.unstage(place));
         if self.role == Role::Resident {
             let stops_at_cursor = matches!(query.verb, "def" | "sug" | "con");
-            let queried = query.files();
-            let modules = query.modules.list().iter();
-            let modules = modules.filter(|module| queried.iter().any(|path| module.is(path)));
-            self.ledger.compiled(modules, !stops_at_cursor && query.rewritten.is_none());
+            let is_rewritten = |path: &Path| query.rewritten_parts.iter().any(|it| it.0 == path);
+            let mut compiled = query.parts();
+            compiled.retain(|it| query.files().contains(&it.path()) || is_rewritten(it.path()));
+            let is_whole = query.rewritten.is_none() && query.rewritten_parts.is_empty();
+            self.ledger.compiled(compiled, is_whole && !stops_at_cursor);
         }
         self.is_used = true;
         Ok(Some(reply))
@@ -155,25 +165,8 @@ impl Session {
     ) -> anyhow::Result<bool> {
         let queried = query.files();
         let stale = self.ledger.stale(&query.modules, &queried);
-        // Recompiling one module of a cycle marks the others for it again, without end, and each
-        // later import would enter the cycle from wherever it happens to point.
-        let compiled_before = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
-        let others =
-            compiled_before.map(|&(module, _)| module).filter(|it| !queried.contains(&it.path()));
-        if query.modules.has_cycle_among(&others.collect::<Vec<_>>()) {
-            return Ok(false);
-        }
-        let is_stale = |module: &Module| {
-            stale
-                .iter()
-                .any(|&(it, staleness)| std::ptr::eq(it, module) && staleness != Staleness::New)
-        };
-        let is_spoilt = |module: &Module| {
-            (self.ledger.is_recompiled(module) || is_stale(module))
-                && !query.is_in_queried_module(module)
-                && piles_up_exports(&module.source)
-        };
-        if query.modules.list().iter().any(is_spoilt) {
+        if let Some(reason) = self.reason_to_replace(files, query, &stale, patience)? {
+            log::debug!("replacing nimsuggest: {reason}");
             return Ok(false);
         }
         let (mut known, mut unknown) = (Vec::new(), Vec::new());
@@ -182,10 +175,6 @@ impl Session {
         {
             let path = module.path();
             let is_known = self.knows(path, patience)?;
-            if !is_known && files.is_unsaved(&module.source) {
-                // Naming an unknown file compiles it as a program, whatever it really is.
-                return Ok(false);
-            }
             if !module.is_include && !queried.contains(&path) {
                 if is_known && !self.unproven.contains(path) {
                     known.push(module);
@@ -215,6 +204,41 @@ impl Session {
         }
         self.ledger.compiled(stale.iter().map(|&(module, _)| module), true);
         Ok(true)
+    }
+
+    /// Why no command could bring this process up to date, if none could.
+    fn reason_to_replace(
+        &mut self,
+        files: &Files,
+        query: &Query,
+        stale: &[(&Module, Staleness)],
+        patience: &Patience,
+    ) -> anyhow::Result<Option<&'static str>> {
+        let outdated = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
+        let outdated = outdated.map(|&(module, _)| module);
+        let others: Vec<_> = outdated.filter(|it| !query.files().contains(&it.path())).collect();
+        // Recompiling one module of a cycle marks the others for it again, without end, and each
+        // later import would enter the cycle from wherever it happens to point.
+        if query.modules.has_cycle_among(&others) {
+            return Ok(Some("outdated modules import each other"));
+        }
+        let parts = query.parts();
+        let is_among = |some: &[&Module], module| some.iter().any(|it| std::ptr::eq(*it, module));
+        let is_spoilt = |module: &Module| {
+            (self.ledger.is_recompiled(module) || is_among(&others, std::ptr::from_ref(module)))
+                && !is_among(&parts, std::ptr::from_ref(module))
+                && piles_up_exports(&module.source)
+        };
+        if query.modules.list().iter().any(is_spoilt) {
+            return Ok(Some("it would hold a pure enum or a converter twice"));
+        }
+        for (module, _) in stale.iter().filter(|(module, _)| !module.is(query.source.path())) {
+            // Naming an unknown file compiles it as a program, whatever it really is.
+            if files.is_unsaved(&module.source) && !self.knows(module.path(), patience)? {
+                return Ok(Some("it has never read a file that is now unsaved"));
+            }
+        }
+        Ok(None)
     }
 
     /// Gives the compiler the true text of `module`, with a command that looks for nothing.
@@ -260,6 +284,18 @@ impl Session {
 }
 
 impl Setup {
+    /// For questions about `path`. Also gives its one graph.
+    pub fn covering(
+        files: &Files,
+        workspace: &Workspace,
+        root: Arc<Root>,
+        path: &Path,
+    ) -> (Arc<Graph>, Arc<Setup>) {
+        let graph = workspace.graph_covering(files, &root, path);
+        let (files, settings) = (files.clone(), workspace.settings().clone());
+        (graph.clone(), Arc::new(Setup { files, settings, root, graphs: vec![graph] }))
+    }
+
     pub fn root_modules(&self) -> Modules {
         Modules::reached_from(self.graphs.first().map(|graph| (&**graph, &*self.root.file)))
     }
@@ -271,9 +307,9 @@ impl Query {
         [self.source.path(), self.starts.first().map_or(self.source.path(), PathBuf::as_path)]
     }
 
-    fn is_in_queried_module(&self, module: &Module) -> bool {
-        self.files().iter().any(|path| module.is(path))
-            || module.is_include && self.is_imported_directly(module)
+    /// The files of the module that it compiles.
+    pub fn parts(&self) -> Vec<&Module> {
+        self.modules.with_includes(self.files()[1])
     }
 
     fn is_imported_directly(&self, module: &Module) -> bool {

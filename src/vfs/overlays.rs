@@ -1,5 +1,6 @@
 //! The editor's buffers. Changing them touches no disk, so the main loop may do it.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -12,7 +13,7 @@ use crate::text::Text;
 #[derive(Default)]
 pub struct Overlays {
     documents: Vec<Arc<Document>>,
-    by_real_path: OnceLock<FxHashMap<PathBuf, Arc<Document>>>,
+    by_real_path: OnceLock<FxHashMap<OsString, Arc<Document>>>,
 }
 
 pub struct Document {
@@ -47,8 +48,10 @@ impl Overlays {
 
     /// Resolves symlinks on first use, so this is for workers only.
     pub fn by_real_path(&self, path: &Path) -> Option<&Arc<Document>> {
-        let keyed = |open: &Arc<Document>| (open.source().path().to_owned(), Arc::clone(open));
-        self.by_real_path.get_or_init(|| self.documents.iter().map(keyed).collect()).get(path)
+        let keyed = |open: &Arc<Document>| (open.source().path().into(), Arc::clone(open));
+        self.by_real_path
+            .get_or_init(|| self.documents.iter().map(keyed).collect())
+            .get(path.as_os_str())
     }
 }
 

@@ -27,10 +27,16 @@ fn with_statement(editor: &mut Editor, statement: &str) {
     editor.set_text(MAIN, &LAMP[1..].replace("\n  discard\n", &format!("\n  {statement}\n")));
 }
 
+/// Completion does not wait out a start, but a hover on an inferred type does.
+fn wait_for_compiler(editor: &mut Editor) {
+    assert_eq!(editor.hover(MAIN, "var $0desk"), "var desk: Lamp");
+}
+
 #[test]
 fn members_come_with_kinds_signatures_and_documentation() {
     let project = Project::new(LAMP);
     let mut editor = Editor::start(&project, &[MAIN]);
+    wait_for_compiler(&mut editor);
     with_statement(&mut editor, "desk.");
     let list = editor.ask("completion", MAIN, "desk.$0");
     assert_eq!(list["isIncomplete"], false);
@@ -56,6 +62,7 @@ fn typing_on_narrows_the_list_without_the_compiler() {
     let project = Project::new(LAMP);
     let mut editor = Setup::new(&project).settings(json!({ "autoCheckFile": false })).start();
     editor.open(MAIN);
+    wait_for_compiler(&mut editor);
     with_statement(&mut editor, "if desk. and true: discard");
     assert!(editor.completions(MAIN, "desk.$0").contains(&"lit".to_owned()));
     #[cfg(unix)]

@@ -10,6 +10,7 @@ mod commands;
 mod completion;
 mod diagnostics;
 mod expansion;
+mod focus;
 mod formatting;
 mod freshness;
 mod hierarchies;

@@ -3,12 +3,14 @@
 //! The compiler is asked once for a word. As the user types on, its answer is narrowed here.
 
 mod context;
+mod members;
 mod ranking;
 mod suggestions;
 
 use std::sync::Arc;
 
 pub use self::context::{CompletionContext, CompletionPlace, completion_context};
+pub use self::members::anticipate_members;
 use self::ranking::{Candidate, rank};
 pub use self::suggestions::{Suggestion, suggestions};
 use super::meaning::Names;
@@ -74,9 +76,8 @@ pub fn complete(
     let Answer { value: reply, gap } = Answer::or_guess(asked, Arc::<Reply>::default)?;
     // The compiler knows no members in code that it does not compile.
     let is_settled = context.place == CompletionPlace::Member && !reply.symbols.is_empty();
-    let names = Names::new(snapshot, source);
-    let own =
-        if is_settled { Vec::new() } else { suggestions(&names.resolver, &names.file, &context) };
+    let names = (!is_settled).then(|| Names::new(snapshot, source));
+    let own = names.map_or_else(Vec::new, |it| suggestions(&it.resolver, &it.file, &context));
     let mut candidates: Vec<_> = own.into_iter().map(Candidate::Own).collect();
     let labels = candidates.iter().take_while(|candidate| candidate.is_label()).count();
     candidates.splice(labels..labels, reply.symbols.iter().map(Candidate::Symbol));

@@ -1,0 +1,314 @@
+//! Hides from the compiler the routine bodies that cannot matter at a cursor.
+//!
+//! Every query recompiles its module, and bodies are most of that work. A body matters only if it
+//! may run at compile time, or lend its effects to a routine that is used as a value. A plain call
+//! at run time needs just the header. Lines stay where they are.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::syntax::{Node, NodeKind as N, TokenKind as T, Tree};
+use crate::text::{Name, TextRange, TextSize};
+use crate::vfs::Source;
+
+/// Knows which routines of a program may evaluate an argument at compile time.
+pub struct Evaluators<'a> {
+    sources: Vec<&'a Source>,
+    known: FxHashMap<Name, bool>,
+}
+
+/// One file's macros, templates and routines with static parameters. Each has the routines that it
+/// hands its arguments to, or `None` if it may evaluate them itself.
+struct Handlers(FxHashMap<Name, Option<Vec<Name>>>);
+
+/// `trees` are the files of one module, and the first holds `cursor`. Gives each one's new text, or
+/// `None` where nothing can go.
+pub fn focused(
+    trees: &[Arc<Tree>],
+    cursor: TextSize,
+    evaluators: &mut Evaluators,
+) -> Vec<Option<String>> {
+    let routines: Vec<_> = trees.iter().map(|tree| top_level_routines(tree.root())).collect();
+    let Some(here) = trees.first() else { return Vec::new() };
+    // The compiler stops within the statement that holds the cursor.
+    let around: Vec<_> = here.enclosing(cursor).filter(|node| node.kind() != N::Module).collect();
+    let end = around.last().map_or(cursor, |statement| statement.range().end());
+    let is_reached =
+        |node: Node| !std::ptr::eq(node.tree(), &**here) || node.range().start() <= end;
+    let hidden_body = |routine: Node<'_>| {
+        removable_body(routine).filter(|_| around.iter().all(|it| *it != routine))
+    };
+
+    let mut unneeded: FxHashMap<Name, Vec<Node>> = FxHashMap::default();
+    for &routine in routines.iter().flatten().filter(|it| is_reached(**it)) {
+        unneeded.entry(name_of(routine)).or_default().push(routine);
+    }
+    let mut needed = Vec::new();
+    for (tree, routines) in trees.iter().zip(&routines) {
+        let bodies: Vec<_> = routines.iter().filter_map(|it| hidden_body(*it)).collect();
+        let runs_early = pushes_compile_time(tree);
+        let mut shown = vec![tree.root()];
+        while let Some(node) = shown.pop() {
+            let is_hidden =
+                || bodies.binary_search_by_key(&node.range().start(), |it| it.start()).is_ok();
+            if !is_reached(node)
+                || node.kind().is_import()
+                || node.kind() == N::Block && is_hidden()
+            {
+                continue;
+            }
+            shown.extend(node.children());
+            if let Some(name) = mention(node).filter(|name| unneeded.contains_key(name))
+                && (runs_early || !is_called_at_run_time(node, evaluators))
+            {
+                needed.extend(unneeded.remove(&name).unwrap_or_default());
+            }
+        }
+    }
+    while let Some(routine) = needed.pop() {
+        let names = routine.descendants().filter_map(mention);
+        needed.extend(names.flat_map(|name| unneeded.remove(&name).unwrap_or_default()));
+    }
+
+    let may_go =
+        |routine: &&Node| !is_reached(**routine) || unneeded.contains_key(&name_of(**routine));
+    let rewrite = |(tree, routines): (&Arc<Tree>, &Vec<Node>)| {
+        let bodies = routines.iter().filter(may_go).filter_map(|it| hidden_body(*it));
+        without_bodies(tree.text(), bodies)
+    };
+    trees.iter().zip(&routines).map(rewrite).collect()
+}
+
+fn without_bodies(text: &str, bodies: impl Iterator<Item = TextRange>) -> Option<String> {
+    let (mut shorter, mut copied) = (String::new(), 0);
+    for body in bodies {
+        shorter.extend([&text[copied..body.start().into()], "discard"]);
+        shorter.extend(text[body].matches(['\r', '\n']));
+        copied = body.end().into();
+    }
+    (copied > 0).then(|| shorter + &text[copied..])
+}
+
+fn top_level_routines(module: Node<'_>) -> Vec<Node<'_>> {
+    let (mut routines, mut pending) = (Vec::new(), vec![module]);
+    while let Some(node) = pending.pop() {
+        match node.kind() {
+            N::Routine => routines.push(node),
+            N::Module | N::When | N::Branch | N::Else | N::Block => pending.extend(node.children()),
+            _ => {}
+        }
+    }
+    routines.sort_by_key(|routine| routine.range().start());
+    routines
+}
+
+fn name_of(routine: Node<'_>) -> Name {
+    Name::new(routine.child(N::Binding).and_then(Node::first_child).map_or("", Node::text))
+}
+
+/// A name that is used, not declared.
+fn mention(node: Node<'_>) -> Option<Name> {
+    let is_use = node.kind() == N::Name && node.parent()?.kind() != N::Binding;
+    is_use.then(|| Name::new(node.text()))
+}
+
+/// `auto` takes its meaning from the body.
+fn removable_body(routine: Node<'_>) -> Option<TextRange> {
+    let body = routine.child(N::Block)?;
+    let is_plain = matches!(routine.keyword(), T::Proc | T::Func | T::Method);
+    let is_on_own_lines = body.tokens().first()?.indent().is_some();
+    let is_inferred = has_word(routine, N::Type, "auto");
+    (is_plain && is_on_own_lines && !is_inferred && runs_only_where_named(routine))
+        .then(|| body.range())
+}
+
+/// Operators, converters and some iterators are called without being named.
+fn runs_only_where_named(routine: Node<'_>) -> bool {
+    let written = routine.child(N::Binding).map_or("", Node::text);
+    !written.starts_with('`')
+        && !matches!(routine.keyword(), T::Macro | T::Converter)
+        && !["items", "pairs"].contains(&name_of(routine).as_str())
+        && !has_word(routine, N::Pragma, "compileTime")
+        && routine.child(N::Pattern).is_none()
+}
+
+fn has_word(routine: Node<'_>, part: N, word: &str) -> bool {
+    routine.child(part).is_some_and(|it| it.descendants().any(|node| node.is_name(word)))
+}
+
+fn pushes_compile_time(tree: &Tree) -> bool {
+    let pragmas = tree.root().children().filter(|statement| statement.kind() == N::Pragma);
+    pragmas.flat_map(Node::descendants).any(|word| word.is_name("compileTime"))
+}
+
+fn is_called_at_run_time(name: Node<'_>, evaluators: &mut Evaluators) -> bool {
+    let is_called = name.parent().is_some_and(|parent| match parent.kind() {
+        N::Dot => parent.first_child() != Some(name),
+        _ => parent.callee() == Some(name),
+    });
+    let takers = is_called.then(|| takers_within(name, name.tree().root())).flatten();
+    takers.is_some_and(|takers| !takers.iter().any(|taker| evaluators.include(taker)))
+}
+
+/// The routines that get `node` as part of an argument in `outer`. `None` if it stands where the compiler
+/// may evaluate it, or in an inner routine, whose effects are part of its type.
+fn takers_within(node: Node<'_>, outer: Node<'_>) -> Option<Vec<Name>> {
+    let (mut takers, mut may_leave_routine) = (Vec::new(), outer.kind() == N::Module);
+    let inside = node.ancestors().take_while(|child| *child != outer);
+    for (child, parent) in inside.zip(node.ancestors().skip(1)) {
+        let is_body = child.kind() == N::Block;
+        let taker = match parent.kind() {
+            N::Call | N::Command | N::StringCall | N::BlockCall => Some(parent.callee()?),
+            N::Infix | N::Prefix => parent.child(N::Operator),
+            N::Dot => parent.children().nth(1),
+            N::Routine if is_body && may_leave_routine && runs_only_where_named(parent) => {
+                may_leave_routine = false;
+                None
+            }
+            N::Branch if is_body || parent.parent()?.kind() != N::When => None,
+            N::Of | N::Except | N::PragmaBlock if is_body => None,
+            N::Index if parent.first_child() == Some(child) => None,
+            N::Module | N::Block | N::BlockStatement | N::If | N::When | N::Case | N::Else => None,
+            N::While | N::For | N::Try | N::Finally | N::Defer | N::Assign | N::Discard => None,
+            N::Return | N::Raise | N::Yield | N::VarSection | N::LetSection | N::Value => None,
+            N::Definition if !has_word(parent, N::Binding, "compileTime") => None,
+            N::Paren | N::Tuple | N::Array | N::ColonPair | N::EqualsPair | N::Cast => None,
+            _ => return None,
+        };
+        takers.extend(taker.filter(|taker| *taker != node).map(|taker| Name::new(taker.text())));
+    }
+    Some(takers)
+}
+
+impl<'a> Evaluators<'a> {
+    pub fn among(sources: impl IntoIterator<Item = &'a Source>) -> Evaluators<'a> {
+        Evaluators { sources: sources.into_iter().collect(), known: FxHashMap::default() }
+    }
+
+    fn include(&mut self, name: &Name) -> bool {
+        *self.known.entry(name.clone()).or_insert_with(|| {
+            let (mut pending, mut seen) = (vec![name.clone()], FxHashSet::default());
+            while let Some(name) = pending.pop() {
+                for source in &self.sources {
+                    match source.derived(|| Handlers::new(&source.tree())).0.get(&name) {
+                        Some(Some(takers)) => {
+                            pending.extend(
+                                takers.iter().filter(|&it| seen.insert(it.clone())).cloned(),
+                            );
+                        }
+                        Some(None) => return true,
+                        None => {}
+                    }
+                }
+            }
+            name.as_str() == "static"
+        })
+    }
+}
+
+impl Handlers {
+    fn new(tree: &Tree) -> Handlers {
+        let mut handlers = FxHashMap::default();
+        for routine in tree.root().descendants().filter(|node| node.kind() == N::Routine) {
+            let evaluates = routine.keyword() == T::Macro
+                || has_word(routine, N::Pragma, "compileTime")
+                || [N::GenericParams, N::Params].iter().any(|it| has_word(routine, *it, "static"));
+            if evaluates || routine.keyword() == T::Template {
+                let takers = if evaluates { None } else { takers_of_arguments(routine) };
+                let known = handlers.entry(name_of(routine)).or_insert(Some(Vec::new()));
+                *known = known.take().zip(takers).map(|(known, more)| [known, more].concat());
+            }
+        }
+        Handlers(handlers)
+    }
+}
+
+fn takers_of_arguments(template: Node<'_>) -> Option<Vec<Name>> {
+    let inside = |part| template.child(part).into_iter().flat_map(Node::descendants);
+    let bindings = inside(N::Params).filter(|node| node.kind() == N::Binding);
+    let parameters: FxHashSet<_> =
+        bindings.filter_map(Node::first_child).map(|name| Name::new(name.text())).collect();
+    let mut takers = FxHashSet::default();
+    for used in
+        inside(N::Block).filter(|it| mention(*it).is_some_and(|it| parameters.contains(&it)))
+    {
+        takers.extend(takers_within(used, template.child(N::Block)?)?);
+    }
+    Some(takers.into_iter().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::parse;
+    use crate::text::Text;
+
+    const LIBRARY: &str = "\
+template `!=`(a, b: untyped): bool = not (a == b)
+template early(value: int): int =
+  const known = value
+  known
+template relay(value: int): int = early(value)
+proc sized(count: static int): int = count
+macro twice(code: untyped): untyped = code
+";
+
+    const INCLUDED: &str = "\
+proc later(): int
+proc helper(): int =
+  2
+proc size(): int =
+  helper()
+template wrapped(): int = size()
+proc inferred(): auto =
+  size()
+";
+
+    /// The routines that keep their bodies when the cursor is after `statement`.
+    fn kept(statement: &str) -> String {
+        let before = format!("proc here() =\n  {statement}\n  discard");
+        let main = format!("{before}\nproc later(): int =\n  1\nconst n = later() + size()\n");
+        let trees = [main.as_str(), INCLUDED].map(|text| Arc::new(parse(text)));
+        let library = Source::new("library.nim".into(), Arc::new(Text::new(LIBRARY)), false);
+        let texts = focused(&trees, TextSize::of(&before), &mut Evaluators::among([&library]));
+        let mut names = Vec::new();
+        for (text, tree) in texts.iter().zip(&trees) {
+            let text = text.as_deref().unwrap_or(tree.text());
+            assert_eq!(text.lines().count(), tree.text().lines().count());
+            let tree = parse(text);
+            let is_whole = |it: &Node| it.child(N::Block).is_some_and(|it| it.text() != "discard");
+            names.extend(top_level_routines(tree.root()).into_iter().filter(is_whole).map(name_of));
+        }
+        names.iter().map(Name::as_str).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn a_call_at_run_time_needs_no_body() {
+        for statement in
+            ["echo size()", "if size() != later(): return", "let a = wrapped() + inferred().abs"]
+        {
+            assert_eq!(kept(statement), "here wrapped inferred", "{statement}");
+        }
+    }
+
+    #[test]
+    fn what_may_be_evaluated_or_is_a_value_keeps_its_body_and_those_below_it() {
+        for statement in [
+            "const n = size()",
+            "const n = wrapped()",
+            "when size() > 1: discard",
+            "var a: array[size(), int]",
+            "let a = Box[size()]()",
+            "let a = static(size())",
+            "let a {.compileTime.} = size()",
+            "let a = sized(1 + size())",
+            "let a = size().relay",
+            "twice: echo size()",
+            "let callback = size",
+            "let callback = proc (): int = size()",
+        ] {
+            assert_eq!(kept(statement), "here helper size wrapped inferred", "{statement}");
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The compiler is shown less than the whole text, and no answer may show it.
+
+use crate::editor::Editor;
+use crate::support::Project;
+
+#[test]
+fn bodies_hidden_for_one_question_are_back_for_the_next() {
+    let project = Project::new(
+        r#"
+#- main.nim
+import engine
+const width = wide()
+var row: array[width, int]
+let copy = row
+#- engine.nim
+proc wide*(): int =
+  2 + 5
+template known(value: int): untyped =
+  const early = value
+  default(array[early, int])
+include sizes, work
+#- sizes.nim
+proc base(): int =
+  1 + 2
+proc narrow(): int =
+  base() + 1
+#- work.nim
+proc plain() =
+  let sum = narrow() + wide()
+  echo sum
+proc early() =
+  let cells = known(narrow())
+  echo cells
+const late = wide()
+var ranks: array[late, int]
+let rank = ranks
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "work.nim"]);
+    for _ in 0..2 {
+        assert_eq!(editor.hover("work.nim", "echo $0sum"), "let sum: int");
+        assert_eq!(editor.hover("work.nim", "let $0rank"), "let rank: array[0..6, int]");
+        assert_eq!(editor.hover("work.nim", "echo $0cells"), "let cells: array[0..3, int]");
+        assert_eq!(editor.hover("main.nim", "let $0copy"), "let copy: array[0..6, int]");
+        editor.replace("work.nim", "proc plain", "\nproc plain");
+    }
+}
