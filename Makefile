@@ -3,7 +3,7 @@
 WITH_NIM = bin="$${NIM_BIN:-$$(.ci/toolchain nim)}" && export PATH="$$bin:$$PATH" &&
 SERVER = $(CURDIR)/target/release/nimlangserver
 
-.PHONY: build install demo test test-neovim lint bench
+.PHONY: build install demo test test-neovim lint bench soak
 
 build:
 	cargo build --release --locked
@@ -35,3 +35,7 @@ lint:
 # For example: make bench ARGS="--project ../chronos /usr/bin/nimlsp"
 bench:
 	$(WITH_NIM) cargo bench --locked --bench session -- $(ARGS)
+
+# Half an hour. For example: make soak ARGS="--minutes 2 --clients 4"
+soak:
+	$(WITH_NIM) cargo bench --locked --bench soak -- $(ARGS)

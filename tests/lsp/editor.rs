@@ -2,6 +2,9 @@
 //!
 //! A cursor is a piece of a file's text with `$0` in it, such as `"echo ar$0ea"`.
 
+// Each test program uses a part.
+#![allow(dead_code)]
+
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::net::TcpStream;
@@ -144,8 +147,14 @@ impl Editor {
     pub fn replace(&mut self, file: &str, old: &str, new: &str) {
         let text = self.text(file);
         let start = text.find(old).unwrap_or_else(|| panic!("{file} lacks {old:?}"));
-        let range = json!({ "start": self.position(&text, start), "end": self.position(&text, start + old.len()) });
-        self.change(file, text.replacen(old, new, 1), json!({ "range": range, "text": new }));
+        self.splice(file, start..start + old.len(), new);
+    }
+
+    pub fn splice(&mut self, file: &str, bytes: std::ops::Range<usize>, new: &str) {
+        let mut text = self.text(file);
+        let [start, end] = [bytes.start, bytes.end].map(|offset| self.position(&text, offset));
+        text.replace_range(bytes, new);
+        self.change(file, text, json!({ "range": { "start": start, "end": end }, "text": new }));
     }
 
     /// As a change of the whole text.
@@ -187,7 +196,11 @@ impl Editor {
     pub fn at(&self, file: &str, cursor: &str) -> Value {
         let (text, piece) = (self.text(file), cursor.replace("$0", ""));
         let start = text.find(&piece).unwrap_or_else(|| panic!("{file} lacks {piece:?}"));
-        let position = self.position(&text, start + cursor.find("$0").expect("a cursor"));
+        self.at_offset(file, start + cursor.find("$0").expect("a cursor"))
+    }
+
+    pub fn at_offset(&self, file: &str, offset: usize) -> Value {
+        let position = self.position(&self.text(file), offset);
         json!({ "textDocument": { "uri": self.uri(file) }, "position": position })
     }
 
@@ -238,6 +251,14 @@ impl Editor {
         }
     }
 
+    /// The responses that have arrived and that nobody has waited for.
+    pub fn take_replies(&mut self) -> Vec<Value> {
+        while let Some(message) = self.wire.poll() {
+            self.file(message);
+        }
+        std::mem::take(&mut self.replies)
+    }
+
     /// The result, which must not be an error.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
@@ -265,6 +286,11 @@ impl Editor {
 
     pub fn status(&mut self) -> Value {
         self.request("extension/status", json!({}))
+    }
+
+    /// The process of the first root's nimsuggest.
+    pub fn compiler(&mut self) -> u32 {
+        self.status()["nimsuggestInstances"][0]["pid"].as_u64().unwrap() as u32
     }
 
     /// Waits until the status is as wanted, and returns it.
@@ -317,6 +343,10 @@ impl Editor {
 
     fn pump(&mut self) {
         let message = self.wire.receive().expect("the server hung up");
+        self.file(message);
+    }
+
+    fn file(&mut self, message: Value) {
         match (message["method"].as_str(), message.get("id")) {
             (None, _) => return self.replies.push(message),
             (Some("workspace/configuration"), Some(id)) => {

@@ -1,13 +1,12 @@
 //! How the server and its children start and end.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::editor::{Editor, Setup};
-use crate::support::{Project, descendants, eventually, is_alive};
+use crate::support::{Listening, Project, descendants, eventually, is_alive};
 #[cfg(unix)]
 use crate::support::{signal, tool};
 
@@ -16,10 +15,6 @@ const VALUE: &str = "let value = 1\necho value\n";
 
 fn hovers(editor: &mut Editor) {
     assert_eq!(editor.hover(MAIN, "let $0value"), "let value: int");
-}
-
-fn compiler(editor: &mut Editor) -> u32 {
-    editor.status()["nimsuggestInstances"][0]["pid"].as_u64().unwrap() as u32
 }
 
 /// Ends a working server with `end`, and checks that it takes its children along.
@@ -124,14 +119,14 @@ fn a_killed_compiler_is_replaced_and_sees_unsaved_text() {
     let project = Project::new(VALUE);
     let mut editor = Editor::start(&project, &[MAIN]);
     hovers(&mut editor);
-    let first = compiler(&mut editor);
+    let first = editor.compiler();
     signal(first, "STOP");
     editor.replace(MAIN, "1", "'a'");
     let pending = editor.send("textDocument/hover", editor.at(MAIN, "let $0value"));
     editor.status();
-    signal(first, "KILL");
+    crate::support::kill(first);
     assert!(editor.reply(&pending).to_string().contains("let value: char"));
-    assert_ne!(compiler(&mut editor), first);
+    assert_ne!(editor.compiler(), first);
 }
 
 #[test]
@@ -207,55 +202,32 @@ fn without_the_waker_answers_are_the_same_and_the_status_says_why() {
     editor.quit();
 }
 
-struct Listening(Child, u16);
-
-impl Listening {
-    fn start(project: &Project, arguments: &[&str]) -> Listening {
-        let mut server = project
-            .command()
-            .arg("--socket")
-            .args(arguments)
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut line = String::new();
-        BufReader::new(server.stdout.take().unwrap()).read_line(&mut line).unwrap();
-        Listening(server, line.trim_end().strip_prefix("port=").unwrap().parse().unwrap())
-    }
-}
-
-impl Drop for Listening {
-    fn drop(&mut self) {
-        drop(self.0.kill().and(self.0.wait()));
-    }
-}
-
 #[test]
 fn a_socket_serves_one_client_and_ends_with_it() {
     let project = Project::new(VALUE);
-    let mut server = Listening::start(&project, &["--port=0"]);
-    let mut editor = Setup::new(&project).connect(server.1);
+    let mut server = Listening::start(project.command().arg("--port=0"));
+    let mut editor = Setup::new(&project).connect(server.port);
     editor.open(MAIN);
-    let mut second = TcpStream::connect(("localhost", server.1)).unwrap();
+    let mut second = TcpStream::connect(("localhost", server.port)).unwrap();
     drop(second.write_all(b"Content-Length: 2\r\n\r\n{}"));
     assert_eq!(second.read(&mut [0; 16]).unwrap_or(0), 0);
     hovers(&mut editor);
     let taken =
-        project.command().args(["--socket", &format!("--port={}", server.1)]).output().unwrap();
+        project.command().args(["--socket", &format!("--port={}", server.port)]).output().unwrap();
     assert_eq!(taken.status.code(), Some(1));
     editor.quit();
-    assert!(server.0.wait().unwrap().success());
+    assert!(server.server.wait().unwrap().success());
 }
 
 #[test]
 fn serve_gives_each_client_its_own_session() {
     let project = Project::new(VALUE);
-    let server = Listening::start(&project, &["--serve"]);
-    let [mut first, mut second] = [(); 2].map(|()| Setup::new(&project).connect(server.1));
+    let server = Listening::start(project.command().arg("--serve"));
+    let [mut first, mut second] = [(); 2].map(|()| Setup::new(&project).connect(server.port));
     first.open(MAIN);
     second.open_with(MAIN, "let value = 'a'\n");
     hovers(&mut first);
-    let ended = compiler(&mut first);
+    let ended = first.compiler();
     first.quit();
     eventually("the first session's compiler is gone", || !is_alive(ended));
     assert_eq!(second.hover(MAIN, "let $0value"), "let value: char");
@@ -270,7 +242,7 @@ fn a_death_is_final_without_auto_restart_and_silent_if_so_asked() {
     let mut editor = Setup::new(&project).settings(settings).start();
     editor.open(MAIN);
     hovers(&mut editor);
-    signal(compiler(&mut editor), "KILL");
+    signal(editor.compiler(), "KILL");
     for literal in ["'a'", "true"] {
         editor.set_text(MAIN, &format!("let value = {literal}\n"));
         assert_eq!(editor.hover(MAIN, "let $0value"), format!("let value = {literal}"));

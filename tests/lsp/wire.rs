@@ -1,5 +1,8 @@
 //! A bare LSP client, which shares no code with the server.
 
+// Each test program uses a part.
+#![allow(dead_code)]
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 
@@ -10,6 +13,8 @@ use crate::support::PATIENCE;
 pub struct Wire {
     output: Option<Box<dyn Write + Send>>,
     incoming: Receiver<Value>,
+    /// How long the server may stay quiet while a message is awaited.
+    pub patience: std::time::Duration,
 }
 
 impl Wire {
@@ -28,7 +33,7 @@ impl Wire {
                 header.clear();
             }
         });
-        Wire { output: Some(Box::new(output)), incoming }
+        Wire { output: Some(Box::new(output)), incoming, patience: PATIENCE }
     }
 
     pub fn send(&mut self, mut message: Value) {
@@ -37,13 +42,21 @@ impl Wire {
     }
 
     pub fn send_text(&mut self, body: &str) {
-        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
-        self.output.as_mut().unwrap().write_all(frame.as_bytes()).unwrap();
+        self.send_bytes(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.output.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    /// A message that has arrived already.
+    pub fn poll(&mut self) -> Option<Value> {
+        self.incoming.try_recv().ok()
     }
 
     /// `None` once the server has hung up.
     pub fn receive(&mut self) -> Option<Value> {
-        match self.incoming.recv_timeout(PATIENCE) {
+        match self.incoming.recv_timeout(self.patience) {
             Err(RecvTimeoutError::Timeout) => panic!("the server has gone quiet"),
             message => message.ok(),
         }

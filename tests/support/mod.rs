@@ -4,8 +4,9 @@
 #![allow(dead_code)]
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -101,13 +102,49 @@ impl Project {
         let mut writer = Command::new("sh")
             .args(["-c", r#"cat > "$0" && chmod +x "$0""#])
             .arg(directory.join(name))
-            .stdin(std::process::Stdio::piped())
+            .stdin(Stdio::piped())
             .spawn()
             .unwrap();
         write!(writer.stdin.take().unwrap(), "#!/bin/sh\n{script}\n").unwrap();
         assert!(writer.wait().unwrap().success());
         let path = std::env::var_os("PATH").unwrap();
         std::env::join_paths([directory].into_iter().chain(std::env::split_paths(&path))).unwrap()
+    }
+}
+
+/// A server on a socket, which is killed when this is dropped.
+pub struct Listening {
+    pub server: Child,
+    pub port: u16,
+}
+
+impl Listening {
+    pub fn start(command: &mut Command) -> Listening {
+        let mut server = command.arg("--socket").stdout(Stdio::piped()).spawn().unwrap();
+        let mut line = String::new();
+        BufReader::new(server.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        Listening { server, port: line.trim_end().strip_prefix("port=").unwrap().parse().unwrap() }
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        drop(self.server.kill().and(self.server.wait()));
+    }
+}
+
+/// The same numbers for the same seed.
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn below(&mut self, end: usize) -> usize {
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % end
+    }
+
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
+        &items[self.below(items.len())]
     }
 }
 
@@ -163,4 +200,21 @@ fn processes() -> Vec<(u32, Option<u32>, String)> {
         (it.pid().as_u32(), it.parent().map(|it| it.as_u32()), it.name().to_string_lossy().into())
     };
     alive.map(describe).collect()
+}
+
+/// Kills a process that may have ended by itself just now.
+pub fn kill(pid: u32) {
+    inspect(pid, sysinfo::Process::kill);
+}
+
+pub fn resident_bytes(pid: u32) -> u64 {
+    inspect(pid, sysinfo::Process::memory).unwrap_or(0)
+}
+
+fn inspect<T>(pid: u32, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+    let (mut system, pid) = (System::new().unwrap(), Pid::from_u32(pid));
+    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, memory);
+    system.process(pid).map(read)
 }
