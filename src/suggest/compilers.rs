@@ -122,6 +122,7 @@ impl Compilers {
         settings: &Settings,
     ) -> anyhow::Result<Arc<Actor>> {
         root.toolchain.clone()?.require_nimsuggest()?;
+        super::wire::quoted(&root.file)?;
         let revision = Revision::of(&(root.fingerprint, settings.log_nimsuggest, settings.trust));
         let mut actors = self.actors.lock();
         let actors = actors.as_mut().ok_or(Cancelled)?;

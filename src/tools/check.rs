@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 
 use super::check_output;
 use crate::config::Settings;
@@ -69,6 +69,10 @@ pub(super) fn compile(
     cancel: &Cancel,
 ) -> anyhow::Result<(Report, String)> {
     let toolchain = root.toolchain.clone()?;
+    let breaks_line = |path: &&Path| path.to_string_lossy().contains(['\n', '\r']);
+    if let Some(path) = graph.sources().map(|it| it.path()).find(breaks_line) {
+        bail!("the compiler's messages cannot name {path:?}: rename it to have no line break");
+    }
     let slot = Pool::global().transient(cancel)?;
     let invocation = Invocation::new(files, root, &[graph])?;
     let products = product_options(invocation.shadows.directory());

@@ -1,7 +1,9 @@
 //! A server that has lived through edits answers as one that has just started.
 
+use serde_json::json;
+
 use crate::editor::Editor;
-use crate::support::Project;
+use crate::support::{Project, Random, descendants, kill};
 
 /// Each module's `kind` has the type of its own literal, or of a module below it.
 const MODULES: [(&str, &[&str]); 6] = [
@@ -52,14 +54,20 @@ fn type_of(module: usize, values: &[Value]) -> &'static str {
     }
 }
 
+/// Everything that the server says about a module.
+fn answers(editor: &mut Editor, file: &str) -> serde_json::Value {
+    let names = ["let $0seen", "= ($0kind_", "(), $0pass_"];
+    let asked = ["hover", "definition", "typeDefinition", "references"]
+        .map(|method| names.map(|name| editor.ask(method, file, name)));
+    let outline = editor.request("textDocument/documentSymbol", editor.document(file));
+    let signatures = editor.ask("signatureHelp", file, "($0), pass_");
+    json!([asked, outline, signatures, editor.diagnostics(file)])
+}
+
 #[test]
-fn random_edits_saves_closes_and_changes_on_disk_leave_no_stale_answer() {
-    let mut state = 0x2545_f491_4f6c_dd1d_u64;
-    let mut random = |below: usize| {
-        state =
-            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (state >> 33) as usize % below
-    };
+fn random_edits_saves_closes_changes_on_disk_and_kills_leave_no_stale_answer() {
+    let mut random = Random(0x2545_f491_4f6c_dd1d);
+    let mut random = |end| random.below(end);
     let file = |module: usize| format!("{}.nim", MODULES[module].0);
     let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
     let mut saved = [Value::Literal(0); 6];
@@ -73,6 +81,9 @@ fn random_edits_saves_closes_and_changes_on_disk_leave_no_stale_answer() {
             _ => Value::Literal(random(4)),
         };
         let (name, text) = (file(module), text(module, value, random(3)));
+        if random(80) == 0 {
+            descendants(editor.pid()).into_iter().for_each(|child| kill(child.0));
+        }
         match (random(8), is_open[module]) {
             (0 | 1, true) => {
                 editor.set_text(&name, &text);
@@ -101,6 +112,13 @@ fn random_edits_saves_closes_and_changes_on_disk_leave_no_stale_answer() {
                 assert_eq!(editor.hover(&name, "let $0seen"), expected, "step {step}, {name}");
             }
         }
+    }
+    let mut fresh = Editor::start(&project, &[]);
+    for name in (0..6).filter(|&module| is_open[module]).map(file) {
+        fresh.open_with(&name, &editor.text(&name));
+    }
+    for name in (0..6).map(file) {
+        assert_eq!(answers(&mut editor, &name), answers(&mut fresh, &name), "{name}");
     }
 }
 
