@@ -3,12 +3,16 @@
 //! A verdict of `nim check` on the current texts replaces everything else. Until there is one, a
 //! file shows its syntax errors or else nimsuggest's errors, beside the earlier findings that the
 //! edit did not touch.
+//!
+//! The other programs of the workspace are checked as they are saved. Their verdicts fill the files
+//! that the first kind does not cover, and add only errors to the rest.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::DiagnosticsUpdate;
 use crate::ide::{self, Diagnostic, Verdict};
 use crate::project::RootId;
 use crate::suggest::{Point, Severity};
@@ -18,8 +22,17 @@ use crate::vfs::{Files, Revision, Source};
 #[derive(Default)]
 pub struct Board {
     verdicts: FxHashMap<RootId, Held>,
-    provisional: FxHashMap<PathBuf, Vec<Diagnostic>>,
-    shown: FxHashMap<PathBuf, Vec<Diagnostic>>,
+    saved_verdicts: FxHashMap<RootId, Held>,
+    /// With the revision of the text that they were found in.
+    provisional: FxHashMap<PathBuf, (Revision, Vec<Diagnostic>)>,
+    shown: FxHashMap<PathBuf, Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
+    diagnostics: Vec<Diagnostic>,
+    /// Closing a file can change how its diagnostics are delivered.
+    is_open: bool,
 }
 
 struct Held {
@@ -35,19 +48,25 @@ impl Board {
         if verdict.breakdown.is_none() {
             self.provisional.retain(|path, _| !verdict.graph.contains(path));
         }
-        let mut by_file: FxHashMap<PathBuf, Vec<Diagnostic>> = FxHashMap::default();
-        for diagnostic in &verdict.diagnostics {
-            let path = diagnostic.location.source.path().to_owned();
-            by_file.entry(path).or_default().push(diagnostic.clone());
-        }
-        self.verdicts.insert(
-            root,
-            Held { revision: Some(verdict.revision), verdict, by_file, is_current: true },
-        );
+        self.verdicts.insert(root, Held::new(verdict));
+    }
+
+    pub fn set_saved_verdict(&mut self, root: RootId, verdict: Option<Arc<Verdict>>) {
+        match verdict {
+            Some(verdict) => self.saved_verdicts.insert(root, Held::new(verdict)),
+            None => self.saved_verdicts.remove(&root),
+        };
     }
 
     pub fn add_provisional(&mut self, source: &Source, errors: Vec<Diagnostic>) {
-        self.provisional.insert(source.path().to_owned(), errors);
+        self.provisional.insert(source.path().to_owned(), (source.revision(), errors));
+    }
+
+    /// Whether the parser or nimsuggest has had its say on this very text.
+    pub fn has_preview(&self, source: &Source) -> bool {
+        let provisional = self.provisional.get(source.path());
+        provisional.is_some_and(|(revision, _)| *revision == source.revision())
+            || !source.tree().errors().is_empty()
     }
 
     /// Notes which verdicts still hold, and forgets those of roots that have no `revision`.
@@ -68,8 +87,22 @@ impl Board {
     }
 
     pub fn has_errors(&self, root: &RootId) -> bool {
-        let all = self.verdicts.get(root).into_iter().flat_map(|held| &held.verdict.diagnostics);
-        all.into_iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+        self.verdicts.get(root).is_some_and(|held| held.verdict.diagnostics.iter().any(is_error))
+    }
+
+    pub fn has_saved_errors(&self, root: &RootId) -> bool {
+        let held = self.saved_verdicts.get(root);
+        held.is_some_and(|held| held.verdict.diagnostics.iter().any(is_error))
+    }
+
+    /// As of the last [`Board::updates`].
+    pub fn shown(&self, files: &Files, path: &Path) -> DiagnosticsUpdate {
+        let diagnostics = self.shown.get(path).map(|it| it.diagnostics.clone()).unwrap_or_default();
+        DiagnosticsUpdate { path: path.to_owned(), diagnostics, overlays: files.overlays().clone() }
+    }
+
+    pub fn all_shown(&self, files: &Files) -> Vec<DiagnosticsUpdate> {
+        self.shown.keys().map(|path| self.shown(files, path)).collect()
     }
 
     /// The files whose diagnostics differ from those last returned, and those that `is_due` picks.
@@ -78,31 +111,35 @@ impl Board {
         files: &Files,
         shows_closed_files: bool,
         is_due: impl Fn(&Path) -> bool,
-    ) -> Vec<(PathBuf, Vec<Diagnostic>)> {
+    ) -> Vec<DiagnosticsUpdate> {
         self.provisional.retain(|path, _| files.overlays().by_real_path(path).is_some());
         let open = files.overlays().documents().iter().map(|document| document.source().path());
-        let reported = self.verdicts.values().flat_map(|held| held.by_file.keys());
+        let verdicts = self.verdicts.values().chain(self.saved_verdicts.values());
+        let reported = verdicts.flat_map(|held| held.by_file.keys());
         let others = reported.chain(self.shown.keys()).map(PathBuf::as_path);
         let paths: FxHashSet<PathBuf> = open.chain(others).map(Path::to_owned).collect();
         let mut updates = Vec::new();
         for path in paths {
             let source = files.read(&path).ok().filter(|it| shows_closed_files || it.is_open());
-            let diagnostics = source.as_ref().map(|it| self.compose(it)).unwrap_or_default();
-            let shown = self.shown.remove(&path).unwrap_or_default();
-            if !diagnostics.is_empty() {
-                self.shown.insert(path.clone(), diagnostics.clone());
-            }
+            let is_open = source.as_ref().is_some_and(|it| it.is_open());
+            let diagnostics = source.map(|it| self.compose(files, &it)).unwrap_or_default();
+            let was = self.shown.remove(&path).unwrap_or_default();
             let start =
                 |it: &Diagnostic| Point::of(it.location.source.text(), it.location.range.start());
-            let has_moved = !shown.iter().map(start).eq(diagnostics.iter().map(start));
-            if shown != diagnostics || has_moved || is_due(&path) {
-                updates.push((path, diagnostics));
+            let has_moved = !was.diagnostics.iter().map(start).eq(diagnostics.iter().map(start));
+            let has_changed =
+                was.diagnostics != diagnostics || has_moved || was.is_open && !is_open;
+            if !diagnostics.is_empty() {
+                self.shown.insert(path.clone(), Shown { diagnostics, is_open });
+            }
+            if has_changed || is_due(&path) {
+                updates.push(self.shown(files, &path));
             }
         }
         updates
     }
 
-    fn compose(&self, source: &Arc<Source>) -> Vec<Diagnostic> {
+    fn compose(&self, files: &Files, source: &Arc<Source>) -> Vec<Diagnostic> {
         let path = source.path();
         let covers =
             |held: &&Held| held.by_file.contains_key(path) || held.verdict.graph.contains(path);
@@ -113,7 +150,13 @@ impl Board {
             lists.flat_map(|list| carried(list, source)).collect::<Vec<_>>()
         };
         let mut found = found_by(if current.is_empty() { &outdated } else { &current });
-        let has_error = found.iter().any(|it| it.severity == Severity::Error);
+        let has_error = found.iter().any(is_error);
+        let saved = self.saved_verdicts.values();
+        if current.is_empty() && outdated.is_empty() {
+            found = found_by(&saved.collect::<Vec<_>>());
+        } else {
+            found.extend(saved.flat_map(|held| held.standing_errors(files, path)));
+        }
         let is_whole = current.iter().any(|held| has_error || held.verdict.breakdown.is_none());
         if is_whole || !source.is_open() {
             return ide::merged(found);
@@ -121,12 +164,39 @@ impl Board {
         let syntax_errors = ide::syntax_errors(source);
         let newer = match self.provisional.get(path) {
             _ if !syntax_errors.is_empty() => syntax_errors,
-            Some(errors) => carried(errors, source),
+            Some((_, errors)) => carried(errors, source),
             None => return ide::merged(found),
         };
-        found.retain(|it| it.severity != Severity::Error);
+        found.retain(|it| !is_error(it));
         ide::merged(found.into_iter().chain(newer))
     }
+}
+
+impl Held {
+    fn new(verdict: Arc<Verdict>) -> Held {
+        let mut by_file: FxHashMap<PathBuf, Vec<Diagnostic>> = FxHashMap::default();
+        for diagnostic in &verdict.diagnostics {
+            let path = diagnostic.location.source.path().to_owned();
+            by_file.entry(path).or_default().push(diagnostic.clone());
+        }
+        Held { revision: Some(verdict.revision), verdict, by_file, is_current: true }
+    }
+
+    /// Its errors in `path`, unless any text that it saw has changed since.
+    fn standing_errors(&self, files: &Files, path: &Path) -> Vec<Diagnostic> {
+        let errors = self.by_file.get(path).into_iter().flatten().filter(|it| is_error(it));
+        let errors: Vec<_> = errors.cloned().collect();
+        let is_same = |seen: &Arc<Source>| files.revision(seen.path()) == Some(seen.revision());
+        if errors.is_empty() || self.verdict.graph.sources().all(is_same) {
+            errors
+        } else {
+            Vec::new()
+        }
+    }
+}
+
+fn is_error(diagnostic: &Diagnostic) -> bool {
+    diagnostic.severity == Severity::Error
 }
 
 /// `diagnostics` are all of one version of the file that is now `source`.

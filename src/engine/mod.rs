@@ -16,6 +16,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use background::Wanted;
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use serde_json::Value;
 pub use state::State;
@@ -131,7 +132,8 @@ impl Engine {
         self.set_overlays(self.state.overlays.without(spelt), Trigger::Closed);
     }
 
-    pub fn saved(&mut self) {
+    pub fn saved(&mut self, spelt: Option<PathBuf>) {
+        drop(spelt.map(|path| self.inputs.send(Input::Saved(path))));
         self.changed(Trigger::Saved);
     }
 

@@ -8,7 +8,7 @@ use crate::config::CHECKED_IN_FILE;
 use crate::project::Root;
 
 /// `changed` holds real paths, also of files that are gone and of directories.
-pub(super) fn is_affected(snapshot: &Snapshot, root: &Root, changed: &[PathBuf]) -> bool {
+pub fn is_affected(snapshot: &Snapshot, root: &Root, changed: &[PathBuf]) -> bool {
     let Snapshot { files, workspace, .. } = snapshot;
     let mut sources = None;
     let mut mentions = |word: &str| {

@@ -40,6 +40,7 @@ mod workspace_status;
 mod workspace_symbols;
 
 pub use calls::{CallSite, Calls, callees, callers, routines_at};
+pub use changes::is_affected;
 pub use completion::{
     Completion, CompletionContext, CompletionKind, CompletionPlace, Completions, Suggestion,
     anticipate_members, complete, completion_context, suggestions,

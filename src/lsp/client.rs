@@ -9,11 +9,13 @@ use crate::text::Encoding;
 pub struct Client {
     pub encoding: Encoding,
     capabilities: Value,
+    /// Its `clientInfo`.
+    info: Value,
 }
 
 impl Client {
-    pub fn new(capabilities: Value) -> Client {
-        let mut client = Client { encoding: Encoding::Utf16, capabilities };
+    pub fn new(capabilities: Value, info: Value) -> Client {
+        let mut client = Client { encoding: Encoding::Utf16, capabilities, info };
         let offered = client.list("/general/positionEncodings");
         let known = [Encoding::Utf8, Encoding::Utf16, Encoding::Utf32];
         let first = offered
@@ -38,6 +40,16 @@ impl Client {
 
     pub fn refreshes_inlay_hints(&self) -> bool {
         self.has("/workspace/inlayHint/refreshSupport")
+    }
+
+    pub fn refreshes_diagnostics(&self) -> bool {
+        self.has("/workspace/diagnostics/refreshSupport")
+    }
+
+    /// Offered workspace diagnostics, Neovim 0.12 pulls only those on a refresh, and then drops
+    /// the ones of open buffers: an error that another file's edit causes would never show.
+    pub fn may_pull_workspace(&self) -> bool {
+        self.info["name"] != "Neovim"
     }
 
     pub fn takes_snippets(&self) -> bool {

@@ -9,6 +9,7 @@ use lsp_types::{
 };
 
 use super::client::Client;
+use super::diagnostics::Publisher;
 use super::outbox::Outbox;
 use super::uris::Uris;
 use crate::engine::Controls;
@@ -21,6 +22,7 @@ pub struct Context {
     pub client: Arc<Client>,
     pub uris: Arc<Uris>,
     pub outbox: Outbox,
+    pub publisher: Arc<Publisher>,
     pub session: Controls,
 }
 

@@ -1,58 +1,209 @@
-//! `textDocument/publishDiagnostics`.
+//! Diagnostics, pushed and pulled.
+//!
+//! Clients keep the two apart, so each file gets only one: it is pushed until the client pulls it,
+//! as an open document or with the whole workspace. What was pushed is then taken back.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use lsp_types::notification::PublishDiagnostics;
 use lsp_types::{
-    DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location, NumberOrString,
-    PublishDiagnosticsParams, Url,
+    DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, DocumentDiagnosticParams,
+    Location, NumberOrString, PublishDiagnosticsParams, Url, WorkspaceDiagnosticParams,
 };
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
 
 use super::client::Client;
-use super::context::range;
+use super::context::{Context, range};
 use super::outbox::Outbox;
 use super::uris::Uris;
-use crate::engine::DiagnosticsUpdate;
-use crate::ide::Diagnostic;
+use crate::engine::{DiagnosticsUpdate, Wanted};
+use crate::ide::{self, Diagnostic};
 use crate::suggest::Severity;
-use crate::vfs::FileRange;
+use crate::vfs::{FileRange, Revision};
 
 pub struct Publisher {
     outbox: Outbox,
     client: Arc<Client>,
-    /// Where each file's diagnostics are shown. Closing a file can change its spelling.
-    shown_at: FxHashMap<PathBuf, Url>,
+    delivery: Mutex<Delivery>,
+}
+
+#[derive(Default)]
+struct Delivery {
+    /// Where each file's diagnostics have been pushed. Closing a file can change its spelling.
+    pushed: FxHashMap<PathBuf, Url>,
+    /// The open documents that the client pulls, each with the id of its last result.
+    pulled: FxHashMap<Url, Option<String>>,
+    pulls_workspace: bool,
+    /// The client has been asked to pull again, and has not begun to.
+    awaits_pull: bool,
+}
+
+/// One file's diagnostics in LSP's terms.
+struct Findings {
+    uri: Url,
+    version: Option<i32>,
+    items: Vec<lsp_types::Diagnostic>,
+}
+
+pub fn capability(client: &Client) -> Value {
+    json!({
+        "identifier": "nim",
+        "interFileDependencies": true,
+        "workspaceDiagnostics": client.may_pull_workspace(),
+    })
+}
+
+/// `textDocument/diagnostic`.
+pub fn of_document(context: &Context, params: DocumentDiagnosticParams) -> anyhow::Result<Value> {
+    let Context { snapshot, publisher, .. } = context;
+    let (uri, source) = (&params.text_document.uri, context.source(&params.text_document)?);
+    let path = source.path().to_owned();
+    let update = if source.is_open() {
+        publisher.hand_over(|delivery| _ = delivery.pulled.entry(uri.clone()).or_default());
+        let wanted = Wanted::File { path, takes_preview: context.client.refreshes_diagnostics() };
+        context.session.diagnostics(wanted, &snapshot.cancel, drop)?.pop()
+    } else {
+        let mut checked = ide::check_paths(snapshot, std::slice::from_ref(&path))?;
+        checked.diagnostics.retain(|it| it.location.source.path() == path);
+        if let Some(failure) = checked.failures.first().filter(|_| checked.diagnostics.is_empty()) {
+            anyhow::bail!("{failure}");
+        }
+        let overlays = snapshot.files.overlays().clone();
+        Some(DiagnosticsUpdate { path, diagnostics: checked.diagnostics, overlays })
+    };
+    let findings = update.and_then(|update| publisher.findings(&update, &context.uris));
+    let findings = findings.unwrap_or_else(|| Findings::none(uri.clone()));
+    if let Some(last) = publisher.delivery.lock().pulled.get_mut(uri) {
+        *last = Some(findings.id());
+    }
+    Ok(findings.report(params.previous_result_id.as_ref()))
+}
+
+/// `workspace/diagnostic`. A client that takes partial results gets each as its check ends.
+pub fn of_workspace(context: &Context, params: WorkspaceDiagnosticParams) -> anyhow::Result<Value> {
+    let Context { publisher, uris, .. } = context;
+    // Clients spell a URI in their own way.
+    let key = |uri: &Url| uris.path(uri).unwrap_or_else(|_| uri.as_str().into());
+    let mut known: FxHashMap<_, _> = params
+        .previous_result_ids
+        .into_iter()
+        .map(|it| (key(&it.uri), (it.uri, it.value)))
+        .collect();
+    let mut reports = |updates: Vec<DiagnosticsUpdate>| {
+        publisher.hand_over(|delivery| delivery.pulls_workspace = true);
+        let mut all: FxHashMap<_, _> = known
+            .iter()
+            .map(|(path, (uri, _))| (path.clone(), Findings::none(uri.clone())))
+            .collect();
+        let found = updates.iter().filter_map(|update| publisher.findings(update, uris));
+        all.extend(found.map(|findings| (key(&findings.uri), findings)));
+        let mut all: Vec<_> = all.into_iter().collect();
+        all.sort_by(|(one, _), (other, _)| one.cmp(other));
+        let report = |(path, findings): (PathBuf, Findings)| {
+            let earlier = known.insert(path, (findings.uri.clone(), findings.id()));
+            let mut report = findings.report(earlier.map(|(_, id)| id).as_ref());
+            (report["uri"], report["version"]) = (json!(findings.uri), json!(findings.version));
+            report
+        };
+        all.into_iter().map(report).collect::<Vec<_>>()
+    };
+    let cancel = &context.snapshot.cancel;
+    let Some(token) = params.partial_result_params.partial_result_token else {
+        let all = context.session.diagnostics(Wanted::Workspace, cancel, drop)?;
+        return Ok(json!({ "items": reports(all) }));
+    };
+    let mut stream = |updates| {
+        let mut items = reports(updates);
+        items.retain(|report| report["kind"] == "full");
+        if !items.is_empty() {
+            let params = json!({ "token": token, "value": { "items": items } });
+            context.outbox.sender.notify("$/progress", &params);
+        }
+    };
+    let all = context.session.diagnostics(Wanted::Workspace, cancel, &mut stream)?;
+    stream(all);
+    Ok(json!({ "items": [] }))
 }
 
 impl Publisher {
     pub fn new(outbox: Outbox, client: Arc<Client>) -> Publisher {
-        Publisher { outbox, client, shown_at: FxHashMap::default() }
+        Publisher { outbox, client, delivery: Mutex::default() }
     }
 
-    pub fn publish(&mut self, update: &DiagnosticsUpdate, uris: &Uris) {
-        let DiagnosticsUpdate { path, diagnostics, overlays } = update;
-        let Some(uri) = uris.uri(overlays, path) else { return };
-        let send = |uri, diagnostics, version| {
-            self.outbox.notify::<PublishDiagnostics>(PublishDiagnosticsParams {
-                uri,
-                diagnostics,
-                version,
-            });
+    /// Pushes the update, or else asks the client to pull it.
+    pub fn publish(&self, update: &DiagnosticsUpdate, uris: &Uris) {
+        let Some(findings) = self.findings(update, uris) else { return };
+        let mut delivery = self.delivery.lock();
+        delivery
+            .pulled
+            .retain(|uri, _| uris.path(uri).is_ok_and(|it| uris.open_uri(&it).is_some()));
+        let is_stale = match delivery.pulled.get(&findings.uri) {
+            Some(last) => *last != Some(findings.id()),
+            None if delivery.pulls_workspace => true,
+            None => {
+                let earlier = delivery.pushed.remove(&update.path);
+                if let Some(earlier) = earlier.filter(|earlier| *earlier != findings.uri) {
+                    self.push(Findings::none(earlier));
+                }
+                if !findings.items.is_empty() {
+                    delivery.pushed.insert(update.path.clone(), findings.uri.clone());
+                }
+                return self.push(findings);
+            }
         };
-        if let Some(earlier) = self.shown_at.remove(path).filter(|earlier| *earlier != uri) {
-            send(earlier, Vec::new(), None);
+        if is_stale && !delivery.awaits_pull && self.client.refreshes_diagnostics() {
+            delivery.awaits_pull = true;
+            self.outbox.request("workspace/diagnostic/refresh", &());
         }
-        if !diagnostics.is_empty() {
-            self.shown_at.insert(path.clone(), uri.clone());
+    }
+
+    /// Notes a pull, and takes back what has been pushed for the files that it covers.
+    fn hand_over(&self, note: impl FnOnce(&mut Delivery)) {
+        let delivery = &mut *self.delivery.lock();
+        note(delivery);
+        delivery.awaits_pull = false;
+        let Delivery { pushed, pulled, pulls_workspace, .. } = delivery;
+        for (_, uri) in pushed.extract_if(|_, uri| *pulls_workspace || pulled.contains_key(uri)) {
+            self.push(Findings::none(uri));
         }
+    }
+
+    fn push(&self, Findings { uri, version, items }: Findings) {
+        let params = PublishDiagnosticsParams { uri, diagnostics: items, version };
+        self.outbox.notify::<PublishDiagnostics>(params);
+    }
+
+    fn findings(&self, update: &DiagnosticsUpdate, uris: &Uris) -> Option<Findings> {
+        let DiagnosticsUpdate { path, diagnostics, overlays } = update;
         let locate = |it: &FileRange| {
             let uri = uris.uri(overlays, it.source.path())?;
             Some(Location::new(uri, range(it.source.text(), it.range, self.client.encoding)))
         };
-        let diagnostics = diagnostics.iter().filter_map(|it| convert(it, locate)).collect();
-        send(uri, diagnostics, overlays.by_real_path(path).map(|document| document.version));
+        Some(Findings {
+            uri: uris.uri(overlays, path)?,
+            version: overlays.by_real_path(path).map(|document| document.version),
+            items: diagnostics.iter().filter_map(|it| convert(it, locate)).collect(),
+        })
+    }
+}
+
+impl Findings {
+    fn none(uri: Url) -> Findings {
+        Findings { uri, version: None, items: Vec::new() }
+    }
+
+    fn id(&self) -> String {
+        Revision::of(&json!(self.items).to_string()).to_string()
+    }
+
+    fn report(&self, previous: Option<&String>) -> Value {
+        match self.id() {
+            id if previous == Some(&id) => json!({ "kind": "unchanged", "resultId": id }),
+            id => json!({ "kind": "full", "resultId": id, "items": self.items }),
+        }
     }
 }
 

@@ -5,8 +5,8 @@ use lsp_types::request::{self as lsp, Request};
 use super::context::Context;
 use super::uris::NotAFile;
 use super::{
-    actions, commands, completion, extension, formatting, hierarchy, hints, hover, navigation,
-    semantic_tokens, structure, symbols, tasks, testing,
+    actions, commands, completion, diagnostics, extension, formatting, hierarchy, hints, hover,
+    navigation, semantic_tokens, structure, symbols, tasks, testing,
 };
 use crate::process::Cancelled;
 use crate::rpc::{self, ErrorCode, Outgoing, Payload, RequestId};
@@ -50,6 +50,8 @@ pub fn route(method: &str) -> Option<Route> {
         .on::<lsp::References, _>(Compiler, navigation::references)
         .on::<lsp::DocumentHighlightRequest, _>(Compiler, navigation::highlights)
         .on::<lsp::InlayHintRequest, _>(Compiler, hints::inlay_hints)
+        .on::<lsp::DocumentDiagnosticRequest, _>(Compiler, diagnostics::of_document)
+        .on::<lsp::WorkspaceDiagnosticRequest, _>(Compiler, diagnostics::of_workspace)
         .on::<lsp::DocumentSymbolRequest, _>(Syntax, symbols::document_symbols)
         .on::<lsp::WorkspaceSymbolRequest, _>(Syntax, symbols::workspace_symbols)
         .on::<lsp::FoldingRangeRequest, _>(Syntax, structure::folding_ranges)

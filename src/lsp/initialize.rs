@@ -11,6 +11,7 @@ use super::client::{Client, encoding_name};
 pub struct Initialize {
     pub process_id: Value,
     pub capabilities: Value,
+    pub client_info: Value,
     pub initialization_options: Value,
     pub trace: Value,
     workspace_folders: Value,
@@ -60,6 +61,7 @@ pub fn result(client: &Client) -> Value {
             "documentLinkProvider": { "resolveProvider": false },
             "semanticTokensProvider": super::semantic_tokens::capability(),
             "inlayHintProvider": { "resolveProvider": false },
+            "diagnosticProvider": super::diagnostics::capability(client),
             "documentFormattingProvider": true,
             "codeActionProvider": super::actions::capability(),
             "codeLensProvider": { "resolveProvider": false },

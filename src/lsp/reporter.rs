@@ -20,7 +20,7 @@ use crate::engine::{Engine, Event};
 pub struct Reporter {
     outbox: Outbox,
     client: Arc<Client>,
-    publisher: Publisher,
+    publisher: Arc<Publisher>,
     is_tracing: bool,
     registered: FxHashSet<&'static str>,
     /// The token of each root that is shown as compiling.
@@ -36,7 +36,7 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(outbox: Outbox, client: Arc<Client>, trace: &Value) -> Reporter {
         let mut reporter = Reporter {
-            publisher: Publisher::new(outbox.clone(), client.clone()),
+            publisher: Arc::new(Publisher::new(outbox.clone(), client.clone())),
             outbox,
             client,
             is_tracing: false,
@@ -49,6 +49,10 @@ impl Reporter {
         };
         reporter.set_trace(trace);
         reporter
+    }
+
+    pub fn publisher(&self) -> Arc<Publisher> {
+        self.publisher.clone()
     }
 
     pub fn report(&mut self, event: Event, uris: &Arc<Uris>) {

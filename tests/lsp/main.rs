@@ -22,3 +22,4 @@ mod syntax;
 mod testing;
 #[cfg(target_os = "linux")]
 mod trust;
+mod workspace_diagnostics;

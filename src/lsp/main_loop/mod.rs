@@ -161,7 +161,7 @@ impl Session {
 
     fn new(outbox: Outbox, initialize: Initialize, flags: Flags) -> Session {
         let uris = Uris::default().with_folders(initialize.folders());
-        let client = Arc::new(Client::new(initialize.capabilities));
+        let client = Arc::new(Client::new(initialize.capabilities, initialize.client_info));
         let asked = client.answers_configuration().then(|| outbox.clone());
         let mut session = Session {
             requests: Requests::new(outbox.sender.clone()),
@@ -257,6 +257,7 @@ impl Session {
         let Some(Pending { id, cancel, .. }) = self.requests.get(ticket) else { return };
         let (state, cancel) = (self.engine.state().clone(), cancel.clone());
         let (client, uris) = (self.client.clone(), self.uris.clone());
+        let publisher = self.reporter.publisher();
         let (outbox, session) = (self.outbox.clone(), self.engine.controls());
         let (id, failed_id, finished) = (id.clone(), id.clone(), self.finished.0.clone());
         let workers =
@@ -264,7 +265,14 @@ impl Session {
         let task = move || {
             cancel.check()?;
             (route.run)(
-                &Context { snapshot: state.snapshot(cancel), client, uris, outbox, session },
+                &Context {
+                    snapshot: state.snapshot(cancel),
+                    client,
+                    uris,
+                    outbox,
+                    publisher,
+                    session,
+                },
                 &id,
                 &params,
             )

@@ -69,10 +69,11 @@ impl Session {
     }
 
     pub(super) fn save(&mut self, document: Option<About>) {
-        if let Some(path) = document.and_then(|it| self.uris.path(&it.text_document.uri).ok()) {
-            self.lost.remove(&path);
+        let path = document.and_then(|it| self.uris.path(&it.text_document.uri).ok());
+        if let Some(path) = &path {
+            self.lost.remove(path);
         }
-        self.engine.saved();
+        self.engine.saved(path);
     }
 
     pub(super) fn close(&mut self, path: &Path) {

@@ -3,6 +3,11 @@
 //! One thread follows the session's changes. It reads the disk but never waits for a child: checks
 //! run on workers, and one that a change has overtaken is killed. With nothing due it sleeps.
 
+mod checks;
+mod pulls;
+mod saved_checks;
+mod survey;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,14 +17,18 @@ use std::{io, thread};
 use crossbeam::channel::{Receiver, Sender, at, never, select};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::pulls::Pull;
+pub use self::pulls::Wanted;
+use self::saved_checks::SavedChecks;
+use self::survey::{Orders, Survey};
 use super::board::Board;
 use super::watcher::Watcher;
-use super::{DiagnosticsUpdate, Event, State, Workers};
+use super::{Event, State, Workers};
 use crate::config::Verbosity;
 use crate::ide::{self, Diagnostic, Snapshot, Verdict};
 use crate::index;
-use crate::process::{Cancel, Cancelled, Priority};
-use crate::project::{Layout, MissingToolchain, Root, RootId};
+use crate::process::{Cancel, Cancelled};
+use crate::project::{MissingToolchain, Root, RootId};
 use crate::vfs::{Revision, Source};
 
 /// The pauses in typing after which nimsuggest, and then `nim check`, look at the text.
@@ -28,16 +37,17 @@ const CHECK_DELAY: Duration = Duration::from_millis(600);
 /// Lets a burst of changes on disk finish.
 const DISK_DELAY: Duration = Duration::from_millis(100);
 
-/// Entry points that are checked although no open file is part of them.
-const MAX_UNASKED_CHECKS: usize = 4;
-
 pub enum Input {
     Changed(State, Trigger, u64),
     DiskChanged,
+    /// As the editor spells it.
+    Saved(PathBuf),
+    Pull(Pull),
     HintsWanted,
     Recheck,
     Provisional(Arc<Source>, anyhow::Result<Vec<Diagnostic>>),
     Checked(RootId, Revision, anyhow::Result<Arc<Verdict>>),
+    SavedChecked(RootId, Cancel, anyhow::Result<Arc<Verdict>>),
     Surveyed(anyhow::Result<Survey>),
     Stop,
 }
@@ -52,14 +62,6 @@ pub enum Trigger {
     Reconfigured,
 }
 
-/// What takes a walk of the folders to know.
-#[derive(Default)]
-pub struct Survey {
-    layout: Arc<Layout>,
-    /// The entry points, and the roots that compile an open file under another configuration.
-    roots: Vec<Arc<Root>>,
-}
-
 struct Background {
     state: State,
     generation: u64,
@@ -69,6 +71,7 @@ struct Background {
     watcher: Watcher,
     board: Board,
     survey: Survey,
+    orders: Orders,
     is_surveying: bool,
     has_warmed: bool,
     /// When each kind of work is next due.
@@ -76,6 +79,10 @@ struct Background {
     provisional_at: Option<Instant>,
     check_at: Option<(Instant, Extent)>,
     checks: FxHashMap<RootId, (Revision, Cancel)>,
+    /// Why the last check of a root gave no verdict.
+    failures: FxHashMap<RootId, String>,
+    saved_checks: SavedChecks,
+    pulls: Vec<Pull>,
     /// Of the provisional errors or exception hints being computed, which any change overtakes.
     side_work: Cancel,
     /// Open files to publish when their check ends, even if nothing differs.
@@ -109,12 +116,16 @@ pub fn spawn(
             watcher: Watcher::new(move || drop(on_disk.send(Input::DiskChanged))),
             board: Board::default(),
             survey: Survey::default(),
+            orders: Orders::default(),
             is_surveying: false,
             has_warmed: false,
             survey_at: None,
             provisional_at: None,
             check_at: None,
             checks: FxHashMap::default(),
+            failures: FxHashMap::default(),
+            saved_checks: SavedChecks::default(),
+            pulls: Vec::new(),
             side_work: Cancel::default(),
             unpublished: FxHashSet::default(),
             stop: Cancel::default(),
@@ -158,6 +169,7 @@ impl Background {
         for trigger in triggers {
             self.schedule(trigger, &snapshot, &owners);
         }
+        self.prepare_pulls(&snapshot);
         let now = Instant::now();
         if !self.is_surveying && self.survey_at.take_if(|at| *at <= now).is_some() {
             self.start_survey(&snapshot);
@@ -167,28 +179,36 @@ impl Background {
         }
         let extent = self.check_at.take_if(|(at, _)| *at <= now).map(|(_, extent)| extent);
         self.review_checks(&snapshot, &owners, extent);
+        self.start_saved_checks(&snapshot);
 
         let is_checked = |path: &Path| {
             owners.iter().any(|(open, root)| *open == path && self.board.is_current(&root.id()))
         };
         let due: FxHashSet<_> = self.unpublished.extract_if(|path| is_checked(path)).collect();
         let shows_closed_files = snapshot.settings().auto_check_project;
-        for (path, diagnostics) in
-            self.board.updates(files, shows_closed_files, |it| due.contains(it))
-        {
-            self.emit(Event::Diagnostics(DiagnosticsUpdate {
-                path,
-                diagnostics,
-                overlays: files.overlays().clone(),
-            }));
+        let updates = self.board.updates(files, shows_closed_files, |it| due.contains(it));
+        let has_changed = !updates.is_empty();
+        for update in updates {
+            self.emit(Event::Diagnostics(update));
         }
-        let is_due =
-            self.survey_at.is_some() || self.provisional_at.is_some() || self.check_at.is_some();
-        if !is_due && !self.is_surveying && self.checks.is_empty() {
+        self.answer_pulls(&snapshot, &owners, has_changed);
+        if self.is_settled() {
             self.emit(Event::Settled(self.generation));
+        }
+        if self.are_open_files_settled() {
             self.start_hints(&snapshot);
         }
         Ok(())
+    }
+
+    fn is_settled(&self) -> bool {
+        self.are_open_files_settled() && self.saved_checks.is_idle()
+    }
+
+    fn are_open_files_settled(&self) -> bool {
+        let is_due =
+            self.survey_at.is_some() || self.provisional_at.is_some() || self.check_at.is_some();
+        !is_due && !self.is_surveying && self.checks.is_empty()
     }
 
     fn receive(&mut self, input: Input) -> Option<Trigger> {
@@ -198,6 +218,8 @@ impl Background {
                 return Some(trigger);
             }
             Input::DiskChanged => return Some(Trigger::DiskChanged),
+            Input::Saved(path) => _ = self.orders.saved.insert(path),
+            Input::Pull(pull) => self.pulls.push(pull),
             Input::HintsWanted => {}
             Input::Recheck => {
                 self.board.doubt_all();
@@ -206,6 +228,9 @@ impl Background {
             Input::Provisional(source, Ok(errors)) => self.board.add_provisional(&source, errors),
             Input::Provisional(_, Err(error)) => log::debug!("no provisional errors: {error:#}"),
             Input::Checked(root, revision, outcome) => self.checked(root, revision, outcome),
+            Input::SavedChecked(root, cancel, outcome) => {
+                self.saved_checked(root, &cancel, outcome)
+            }
             Input::Surveyed(survey) => self.surveyed(survey),
             Input::Stop => self.stop.cancel(),
         }
@@ -216,6 +241,8 @@ impl Background {
         let (settings, now) = (snapshot.settings(), Instant::now());
         let latest =
             owners.iter().take(if trigger == Trigger::Reconfigured { usize::MAX } else { 1 });
+        self.orders.wants_check |= trigger != Trigger::Edited;
+        self.orders.doubts_held |= trigger == Trigger::Reconfigured;
         match trigger {
             Trigger::Edited => {
                 std::mem::take(&mut self.side_work).cancel();
@@ -261,29 +288,16 @@ impl Background {
 
     fn start_survey(&mut self, snapshot: &Snapshot) {
         self.is_surveying = true;
-        let snapshot = snapshot.clone();
-        let survey = move || {
-            let Snapshot { files, workspace, .. } = &snapshot;
-            let mut roots = workspace.outermost_entry_points(files);
-            roots.truncate(MAX_UNASKED_CHECKS);
-            let entry_points = workspace.entry_points(files);
-            for path in files.overlays().documents().iter().map(|document| document.source().path())
-            {
-                roots.extend(workspace.roots_reaching(files, path).into_iter().skip(1));
-                let package = workspace.package_of(files, path);
-                let is_sibling = |root: &&Arc<Root>| {
-                    root.package == package && workspace.reaches_file(files, root, path)
-                };
-                roots.extend(entry_points.iter().filter(is_sibling).cloned());
-            }
-            Ok(Survey { layout: workspace.layout(files), roots })
-        };
+        let (snapshot, earlier) = (snapshot.clone(), self.survey.revisions.clone());
+        let next = Orders { wants_all: self.orders.wants_all, ..Orders::default() };
+        let (orders, held) = (std::mem::replace(&mut self.orders, next), self.saved_checks.held());
+        let survey = move || Ok(Survey::take(&snapshot, earlier.as_deref(), orders, held));
         self.spawn(survey, Input::Surveyed);
     }
 
     fn surveyed(&mut self, survey: anyhow::Result<Survey>) {
         self.is_surveying = false;
-        let Ok(survey) = survey.inspect_err(|error| self.complain(error)) else { return };
+        let Ok(mut survey) = survey.inspect_err(|error| self.complain(error)) else { return };
         let snapshot = self.state.snapshot(self.stop.clone());
         if let Some(limit) = &survey.layout.limit {
             self.state.notices.tell(Verbosity::Warning, limit.to_string());
@@ -308,9 +322,11 @@ impl Background {
         if !self.watcher.watch(directories) {
             self.emit(Event::WatchingFailed);
         }
+        self.queue_saved_checks(&mut survey);
         self.survey = survey;
         let settings = snapshot.settings();
         match &mut self.check_at {
+            _ if !self.survey.wants_check => {}
             Some((_, extent)) => *extent = Extent::All,
             None if settings.check_on_save || settings.auto_check_file => {
                 self.check_now(Extent::All)
@@ -326,62 +342,6 @@ impl Background {
             let snapshot = Snapshot { cancel: self.side_work.clone(), ..snapshot.clone() };
             let errors = move || ide::provisional_errors(&snapshot, &source);
             self.spawn(errors, |errors| Input::Provisional(edited, errors));
-        }
-    }
-
-    /// Kills the checks that are overtaken and, given an `extent`, starts those that are needed.
-    fn review_checks(
-        &mut self,
-        snapshot: &Snapshot,
-        owners: &[(&Path, Arc<Root>)],
-        extent: Option<Extent>,
-    ) {
-        let Snapshot { files, workspace, .. } = snapshot;
-        let others = self.survey.roots.iter().filter(|_| snapshot.settings().auto_check_project);
-        let mut roots: Vec<_> =
-            owners.iter().map(|(_, root)| (root.clone(), Extent::Owners)).collect();
-        roots.extend(others.map(|root| (root.clone(), Extent::All)));
-        let mut revisions = FxHashMap::default();
-        roots.retain(|(root, _)| {
-            let is_new = !revisions.contains_key(&root.id()) && files.read(&root.file).is_ok();
-            is_new
-                && revisions
-                    .insert(root.id(), Verdict::revision(root, &workspace.graph(files, root)))
-                    .is_none()
-        });
-        self.board.review(|root| revisions.get(root).copied());
-        let overtaken =
-            self.checks.extract_if(|root, (revision, _)| revisions.get(root) != Some(revision));
-        overtaken.for_each(|(_, (_, cancel))| cancel.cancel());
-        for (root, needed_from) in roots {
-            let id = root.id();
-            let is_needed =
-                extent.is_some_and(|it| it >= needed_from || self.board.has_errors(&id));
-            if !is_needed || self.board.is_current(&id) || self.checks.contains_key(&id) {
-                continue;
-            }
-            let (revision, cancel) = (revisions[&id], Cancel::default());
-            self.checks.insert(id.clone(), (revision, cancel.clone()));
-            let snapshot = Snapshot { cancel, ..snapshot.clone() };
-            let check = move || ide::check(&snapshot, &root, Priority::Background);
-            self.spawn(check, move |outcome| Input::Checked(id, revision, outcome));
-        }
-    }
-
-    fn checked(&mut self, root: RootId, revision: Revision, outcome: anyhow::Result<Arc<Verdict>>) {
-        let is_cancelled = outcome.as_ref().is_err_and(|error| error.is::<Cancelled>());
-        if is_cancelled || self.checks.get(&root).is_none_or(|(wanted, _)| *wanted != revision) {
-            return;
-        }
-        self.checks.remove(&root);
-        match outcome {
-            Ok(verdict) => {
-                if let Some(breakdown) = &verdict.breakdown {
-                    self.state.notices.tell(Verbosity::Warning, breakdown.clone());
-                }
-                self.board.add_verdict(root, verdict);
-            }
-            Err(error) => self.complain(&error),
         }
     }
 
