@@ -188,6 +188,15 @@ impl Declaration {
         self.data().typed_by
     }
 
+    /// Whether a template or macro of its file may declare its name where that is called.
+    pub fn is_generated(&self) -> bool {
+        let index = &self.file.index;
+        let is_code =
+            |id| matches!(index.region(id).kind, RegionKind::Template { .. } | RegionKind::Quote);
+        index.names[self.data().name as usize].is_generated
+            && index.outwards(self.data().region).any(is_code)
+    }
+
     /// Whether the rest of its module can name it.
     pub fn is_top_level(&self) -> bool {
         self.data().scope == MODULE

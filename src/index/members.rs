@@ -108,10 +108,7 @@ impl Resolver<'_> {
     /// `x` in `Point(x: 1)` or in `draw(x = 1)`.
     pub(super) fn label(&self, file: &IndexedFile, occurrence: Occurrence) -> Resolution {
         let key = file.index.key(occurrence.name);
-        let callee = match file.index.region(occurrence.region).kind {
-            RegionKind::Call { callee, .. } => callee.and_then(|it| file.index.occurrence_from(it)),
-            _ => None,
-        };
+        let callee = file.callee_of(occurrence);
         let callee = callee.and_then(|it| self.step(|| Some(self.resolve_occurrence(file, it))));
         let callee = callee.unwrap_or(Resolution::Unknown);
         let find = |owner: &Declaration| match occurrence.role {
@@ -224,7 +221,7 @@ impl Resolver<'_> {
     }
 
     /// Bounds the work that one answer may cause, since types can refer to each other in circles.
-    fn step<T>(&self, follow: impl FnOnce() -> Option<T>) -> Option<T> {
+    pub(super) fn step<T>(&self, follow: impl FnOnce() -> Option<T>) -> Option<T> {
         let (depth, taken) = self.steps.get();
         let taken = if depth == 0 { 0 } else { taken };
         if depth >= MAX_STEPS || taken >= MAX_STEPS * MAX_STEPS {
@@ -251,7 +248,7 @@ pub(super) fn receiver(file: &IndexedFile, member: Occurrence) -> Option<Occurre
 }
 
 /// Leaves out the fields of a tuple that is only a part of the type.
-fn own_fields(owner: &Declaration) -> impl Iterator<Item = Declaration> + use<> {
+pub(super) fn own_fields(owner: &Declaration) -> impl Iterator<Item = Declaration> + use<> {
     let detail = &owner.source().as_str()[owner.data().detail];
     let value = detail.split_once('=').map_or("", |(_, value)| value.trim_start());
     let has_fields = owner.kind() == K::Object || value.starts_with("tuple");
@@ -269,4 +266,25 @@ fn is_unconditional(member: &Declaration) -> bool {
     let site =
         Site { file: &owner.file, region: owner.data().region, offset: TextSize::new(u32::MAX) };
     presence(&member.file.index, member.data().region, Some(site)) == Presence::Sure
+}
+
+impl IndexedFile {
+    /// `f` for the `x` of `f(x = 1)` or `f(x: 1)`.
+    pub fn callee_of(&self, label: Occurrence) -> Option<Occurrence> {
+        match self.index.region(label.region).kind {
+            RegionKind::Call { callee, .. } => self.index.occurrence_from(callee?),
+            _ => None,
+        }
+    }
+
+    pub(super) fn declarations_of(&self, kind: K) -> impl Iterator<Item = Declaration> {
+        let all = self.index.declarations.iter().zip(0..);
+        all.filter(move |(data, _)| data.kind == kind).map(|(_, id)| self.declaration(id))
+    }
+}
+
+impl Role {
+    pub fn is_label(self) -> bool {
+        matches!(self, Role::NamedArgument | Role::ConstructorField | Role::TupleField)
+    }
 }

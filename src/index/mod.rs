@@ -6,6 +6,7 @@
 //! | The declaration whose name is at a position | [`IndexedFile::declaration_at`] |
 //! | Every place where a file spells a name | [`IndexedFile::occurrences_of`] |
 //! | What the name at a position means | [`Resolver::resolve`] |
+//! | The same, narrowed by arguments and declared types | [`Resolver::shortlist`] |
 //! | The names that can be written at a position | [`Resolver::names_in_scope`] |
 //! | A routine's forward declaration or body | [`Resolver::forward_of`], [`Resolver::bodies_of`] |
 //! | All of it computed ahead of need | [`warm_up`] |
@@ -28,9 +29,13 @@ mod members;
 mod modules;
 mod proof;
 mod resolver;
+mod shapes;
+mod shortlist;
+mod twins;
 mod warm;
 
 pub use declaration::{Declaration, DeclarationKind};
 pub use file::{ImportedModule, IndexedFile, Occurrence, Role};
 pub use resolver::{Reference, Resolution, Resolver};
+pub use shortlist::Shortlist;
 pub use warm::warm_up;

@@ -141,15 +141,32 @@ impl Resolver<'_> {
         if includes.any(|include| is_inner(index.region(include.region).scope)) {
             return true;
         }
-        let mut id = index.regions.partition_point(|region| region.range.start() < from) as u32;
-        while let Some(region) =
-            index.regions.get(id as usize).filter(|it| it.range.start() <= site.offset)
-        {
-            let is_over = !index.encloses(id, site.region);
-            if let RegionKind::Call { callee, has_block, .. } = region.kind
-                && is_over
-                && is_open(region.scope)
-            {
+        let outermost = hides.map_or(MODULE, |declaration| declaration.data().scope);
+        let around = index.outwards(site.region).take_while(|&id| id >= outermost);
+        around.filter(|&id| index.region(id).kind.is_scope() && is_open(id)).any(|scope| {
+            let find = || self.rebinders_in(file, scope, occurrence).into();
+            let calls = self.rebinders.get((file.id(), key, scope), find);
+            let first = calls.partition_point(|&id| index.region(id).range.start() < from);
+            let mut earlier = calls[first..]
+                .iter()
+                .take_while(|&&id| index.region(id).range.start() <= site.offset);
+            earlier.any(|&id| !index.encloses(id, site.region))
+        })
+    }
+
+    /// The calls in `scope` itself that may declare the name of `occurrence` there.
+    fn rebinders_in(
+        &self,
+        file: &IndexedFile,
+        scope: RegionId,
+        occurrence: Occurrence,
+    ) -> Vec<RegionId> {
+        let index = &file.index;
+        let key = index.key(occurrence.name);
+        let (mut id, mut found) = (scope + 1, Vec::new());
+        while id <= index.region(scope).last {
+            let region = index.region(id);
+            if let RegionKind::Call { callee, has_block, .. } = region.kind {
                 let expansion = self.expansion(file, callee);
                 let is_passed = || {
                     let mut same = index.occurrences_in(id).filter(|it| it.name == occurrence.name);
@@ -159,12 +176,74 @@ impl Resolver<'_> {
                     || key != Key::new("result") && !has_block && self.may_inject(&expansion, key)
                     || has_block && expansion.generates(key)
                 {
-                    return true;
+                    found.push(id);
                 }
             }
-            id = if is_over && region.kind.is_scope() { region.last + 1 } else { id + 1 };
+            id = if region.kind.is_scope() { region.last + 1 } else { id + 1 };
         }
-        false
+        found
+    }
+
+    /// Whether the name can mean nothing but what the index finds for it.
+    pub(super) fn has_no_hidden_meaning(&self, file: &IndexedFile, occurrence: Occurrence) -> bool {
+        let (site, key) = (Site::of(file, occurrence), file.index.key(occurrence.name));
+        let (module, place) = self.home_of(file);
+        let is_open = |file: &IndexedFile| file.index.name(key).is_some_and(|name| name.is_open);
+        let has_dot_operator = |file: &IndexedFile| {
+            [".", ".()", ".="]
+                .iter()
+                .any(|it| !file.index.declared(Key::new(it), MODULE).is_empty())
+        };
+        let found = self.lookup(site, key, occurrence.role != Role::Use);
+        place.is_some()
+            && !found.is_doubtful
+            && !found.declarations.iter().any(|it| it.has(ANNOTATED))
+            && file.index.region(MODULE).kind == RegionKind::Scope
+            && !self.imports_of(&module).is_incomplete
+            && !self.is_generated_anywhere(key)
+            && !self.opened.get(key, || self.program().iter().any(is_open))
+            && !self.is_rebound_around(site, occurrence, None)
+            && if occurrence.role.is_member() {
+                !self
+                    .imports_of(&module)
+                    .providers
+                    .iter()
+                    .any(|it| has_dot_operator(&it.module.units[0].file))
+            } else {
+                !self.is_rebound_before(site, occurrence, None)
+            }
+    }
+
+    /// Whether some tuple constructor has the name as a label, and so declares a field.
+    pub(super) fn is_label(&self, key: Key) -> bool {
+        self.labels.get(key, || {
+            self.program().iter().any(|file| {
+                let Some(&name) = file.index.ids.get(&key) else { return false };
+                file.occurrences().iter().any(|it| it.name == name && it.role == Role::TupleField)
+            })
+        })
+    }
+
+    /// Whether some template or macro may declare `name` in its caller, or expect the caller to.
+    pub fn is_exchanged_with_macros(&self, name: &str) -> bool {
+        let is_loose = |file: &IndexedFile, occurrence: Occurrence| {
+            let (site, index) = (Site::of(file, occurrence), &file.index);
+            let is_code = |&id: &RegionId| {
+                matches!(index.region(id).kind, RegionKind::Template { .. } | RegionKind::Quote)
+            };
+            let Some(code) = index.outwards(site.region).filter(is_code).last() else {
+                return false;
+            };
+            let nearest = || site.nearest(Key::new(name));
+            matches!(occurrence.role, Role::Use | Role::Write | Role::Call | Role::Qualifier)
+                && nearest()
+                    .is_none_or(|it| it.is_top_level() && !index.encloses(code, it.data().region))
+        };
+        self.is_generated_anywhere(Key::new(name))
+            || self
+                .program()
+                .iter()
+                .any(|file| file.occurrences_of(name).any(|it| is_loose(file, it)))
     }
 
     fn may_inject(&self, expansion: &Expansion, key: Key) -> bool {

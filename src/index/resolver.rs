@@ -7,14 +7,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::file::{DeclarationId, FileId, Key};
+use super::file::{DeclarationId, FileId, Key, RegionId};
 use super::lookup::{Found, MAX_CANDIDATES, Site};
 use super::members::receiver;
 use super::modules::{Imports, Module};
 use super::proof::Expansion;
+use super::shapes::Shapes;
 use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::project::{Graph, Root, Workspace};
-use crate::syntax::{self, ImportKind};
+use crate::syntax::{self, ImportKind, Tree};
 use crate::text::{TextRange, TextSize};
 use crate::vfs::{Files, Source};
 
@@ -33,6 +34,13 @@ pub struct Resolver<'a> {
     pub(super) exports: Memo<FileId, Rc<Imports>>,
     pub(super) expansions: Memo<(FileId, Key, Role, Option<DeclarationId>), Rc<Expansion>>,
     pub(super) generated: Memo<Key, bool>,
+    pub(super) rebinders: Memo<(FileId, Key, RegionId), Rc<[RegionId]>>,
+    pub(super) trees: Memo<FileId, Arc<Tree>>,
+    /// Each with whether it rests on complete shortlists.
+    pub(super) shapes: Memo<(FileId, TextSize), (Option<Shapes>, bool)>,
+    pub(super) converters: OnceCell<Rc<[Declaration]>>,
+    pub(super) opened: Memo<Key, bool>,
+    pub(super) labels: Memo<Key, bool>,
     guesses: Memo<(FileId, Key, Role), Option<Declaration>>,
     /// How deep, and how far in all, types have been followed.
     pub(super) steps: Cell<(u32, u32)>,
@@ -73,6 +81,12 @@ impl<'a> Resolver<'a> {
             exports: Memo::default(),
             expansions: Memo::default(),
             generated: Memo::default(),
+            rebinders: Memo::default(),
+            trees: Memo::default(),
+            shapes: Memo::default(),
+            converters: OnceCell::new(),
+            opened: Memo::default(),
+            labels: Memo::default(),
             guesses: Memo::default(),
             steps: Cell::default(),
         }
@@ -97,7 +111,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Every file that the root reaches.
-    pub(super) fn program(&self) -> &[IndexedFile] {
+    pub fn program(&self) -> &[IndexedFile] {
         self.program.get_or_init(|| self.graph().sources().map(IndexedFile::new).collect())
     }
 
@@ -202,7 +216,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Those of the same name in the same scope.
-    fn namesakes(&self, declaration: &Declaration) -> Vec<Declaration> {
+    pub(super) fn namesakes(&self, declaration: &Declaration) -> Vec<Declaration> {
         if !declaration.is_top_level() {
             return declaration.namesakes_in_file().collect();
         }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use nimlangserver::index::{Declaration, DeclarationKind, IndexedFile, Resolution, Resolver, Role};
+use nimlangserver::index::{Declaration, DeclarationKind, IndexedFile, Resolver, Role};
 use nimlangserver::process::Cancel;
 use nimlangserver::project::Workspace;
 use nimlangserver::suggest::{Compiler, Compilers, Point, Symbol, Urgency};
@@ -64,8 +64,8 @@ pub fn compare(
             Urgency::Interactive,
         );
         for &(draw, _, occurrence) in in_file {
-            let resolution = resolver.resolve_occurrence(file, occurrence);
-            tally.proven_uses += usize::from(resolution.proven().is_some());
+            let shortlist = resolver.shortlist(file, occurrence);
+            tally.proven_uses += usize::from(shortlist.certain().is_some());
             if draws.binary_search(&draw).is_err() {
                 continue;
             }
@@ -82,10 +82,10 @@ pub fn compare(
             symbols.retain(|symbol| symbol.kind != "Unknown");
             let is_right =
                 |it: &Declaration| symbols.iter().any(|symbol| is_same(&resolver, it, symbol));
-            match &resolution {
-                Resolution::Proven(_) if symbols.is_empty() => tally.unanswered += 1,
-                Resolution::Proven(declaration) if is_right(declaration) => tally.agreed += 1,
-                Resolution::Proven(declaration) => {
+            match shortlist.certain() {
+                Some(_) if symbols.is_empty() => tally.unanswered += 1,
+                Some(declaration) if is_right(declaration) => tally.agreed += 1,
+                Some(declaration) => {
                     let at = Point::of(file.source().text(), occurrence.range().start());
                     let said: Vec<_> = symbols.iter().map(|it| (&it.kind, &it.place)).collect();
                     let path = file.source().path().display();
@@ -98,7 +98,7 @@ pub fn compare(
                 _ => {
                     tally.declined += 1;
                     tally.among_candidates +=
-                        usize::from(resolution.declarations().iter().any(is_right));
+                        usize::from(shortlist.declarations.iter().any(is_right));
                 }
             }
         }

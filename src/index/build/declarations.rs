@@ -385,7 +385,8 @@ impl Builder {
 }
 
 fn arity(routine: Node) -> (u8, u8) {
-    if foreign_pragmas(routine).next().is_some()
+    let keeps_parameters = |pragma: Node| pragma.is_name("async");
+    if !foreign_pragmas(routine).all(keeps_parameters)
         || has_pragma(routine, "varargs")
         || has_pragma(routine, "magic")
     {

@@ -3,7 +3,7 @@
 use super::{Builder, Form, Generating, N, Node, RegionKind, Role};
 use crate::index::DeclarationKind;
 use crate::syntax::{self, MAX_NESTING};
-use crate::text::{TextRange, TextSize, same_identifier};
+use crate::text::{TextRange, TextSize, is_identifier_byte, same_identifier};
 
 /// Pragmas whose arguments are ordinary expressions.
 const PRAGMAS_WITH_CODE: [&str; 8] =
@@ -129,6 +129,7 @@ impl Builder {
                 self.visit(argument);
             }
             N::String if callee == "fmt" => self.format_string(argument),
+            N::String if same_identifier(callee, "bindSym") => self.quoted_name(argument),
             N::String if callee == "ident" || same_identifier(callee, "newIdentNode") => {
                 self.name_data(&argument.string_value().unwrap_or_default()).is_generated = true;
             }
@@ -172,6 +173,24 @@ impl Builder {
         }
         parts.for_each(|part| self.visit(part));
         self.leave();
+    }
+
+    /// `bindSym"name"` looks the name up where it stands.
+    fn quoted_name(&mut self, literal: Node) {
+        let name = literal.text().trim_start_matches('r').trim_matches('"');
+        if let Some(start) = literal
+            .text()
+            .find('"')
+            .filter(|_| !name.is_empty() && name.bytes().all(is_identifier_byte))
+        {
+            let outer = self.base;
+            self.base += literal.range().start() + TextSize::new(start as u32 + 1);
+            if literal.text()[start + 1..].starts_with(name) {
+                let tree = syntax::parse(name);
+                tree.root().children().for_each(|name| self.named(name, Role::Use));
+            }
+            self.base = outer;
+        }
     }
 
     fn format_string(&mut self, literal: Node) {
@@ -221,10 +240,16 @@ impl Builder {
                 N::Name => return Some(self.range(expression).start()),
                 N::Dot => first?.next_sibling()?,
                 N::Call if !is_type => expression.callee()?,
+                N::Cast if !is_type => return self.type_source(expression.inside(N::Type)?, true),
+                N::Index if is_type && matches!(first?.text(), "typedesc" | "type") => {
+                    first?.next_sibling()?
+                }
                 N::Index if is_type => first?,
                 N::Modifier if is_type && expression.keyword() != Distinct => first?,
                 N::Object => expression.inside(N::Type)?,
-                N::Command if is_type && matches!(first?.text(), "sink" | "lent" | "owned") => {
+                N::Command
+                    if is_type && matches!(first?.text(), "sink" | "lent" | "owned" | "type") =>
+                {
                     first?.next_sibling()?
                 }
                 _ => return None,

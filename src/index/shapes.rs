@@ -1,0 +1,185 @@
+//! What an expression's type can be, as far as is needed to rule out an overload or a field.
+//!
+//! Unlike [`super::members`], this follows names that have several meanings, such as a type with
+//! one declaration for each platform, and gives all that they lead to. `ref T`, `var T` and
+//! `type T` all count as `T`. Where anything is unclear there is no answer.
+
+use std::rc::Rc;
+
+use super::members::own_fields;
+use super::shortlist::Narrowing;
+use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
+use crate::syntax::{Node, NodeKind as N};
+use crate::text::TextSize;
+
+/// Types can refer to each other in circles.
+const MAX_LINEAGE: usize = 32;
+
+/// For each type that it may be: that type, and what it aliases or inherits from.
+#[derive(Clone)]
+pub(super) struct Shapes(Vec<Vec<Shape>>);
+
+#[derive(Clone, PartialEq)]
+enum Shape {
+    Declared(Declaration),
+    Number,
+    /// Strings, characters, sequences and arrays, among which Nim converts in many ways.
+    Sequence,
+}
+
+impl Shapes {
+    pub fn types(&self) -> impl Iterator<Item = &Declaration> {
+        self.0.iter().flatten().filter_map(Shape::declaration)
+    }
+
+    pub fn has_field(&self, field: &Declaration) -> bool {
+        field.parent().is_some_and(|owner| self.types().any(|it| *it == owner))
+    }
+
+    /// Whether it has one of `fields` whichever type it is, and in every configuration.
+    pub fn always_has_one_of(&self, fields: &[Declaration]) -> bool {
+        let has_one = |owner: &Declaration| {
+            own_fields(owner)
+                .any(|it| fields.contains(&it) && it.conditions() == owner.conditions())
+        };
+        self.0.iter().all(|lineage| lineage.iter().filter_map(Shape::declaration).any(has_one))
+    }
+
+    fn overlaps(&self, other: &Shapes) -> bool {
+        self.0.iter().flatten().any(|shape| other.0.iter().flatten().any(|it| it == shape))
+    }
+
+    /// What a parameter of this type accepts: its heirs do, but not its bases.
+    fn without_bases(mut self) -> Shapes {
+        for lineage in &mut self.0 {
+            let is_object = |it: &Shape| it.declaration().is_some_and(|it| it.kind() == K::Object);
+            lineage.truncate(lineage.iter().position(is_object).map_or(lineage.len(), |it| it + 1));
+        }
+        self
+    }
+}
+
+impl Shape {
+    fn declaration(&self) -> Option<&Declaration> {
+        match self {
+            Shape::Declared(declaration) => Some(declaration),
+            _ => None,
+        }
+    }
+
+    fn builtin(declaration: &Declaration) -> Option<Shape> {
+        let mut place = declaration.source().path().iter().rev().take(2);
+        place.any(|it| it == "system" || it == "system.nim").then_some(())?;
+        match declaration.name().trim_end_matches(|it: char| it.is_ascii_digit()) {
+            "int" | "uint" | "float" | "Natural" | "Positive" => Some(Shape::Number),
+            "string" | "cstring" | "char" | "seq" | "array" | "openArray" => Some(Shape::Sequence),
+            _ => None,
+        }
+    }
+}
+
+impl Narrowing<'_> {
+    pub fn shapes_of(&self, file: &IndexedFile, expression: Node) -> Option<Shapes> {
+        let name = match expression.kind() {
+            // A suffix such as `'big` calls a routine.
+            N::Number if !expression.text().contains('\'') => {
+                return Some(Shapes(vec![vec![Shape::Number]]));
+            }
+            N::String | N::Char | N::Array => return Some(Shapes(vec![vec![Shape::Sequence]])),
+            N::Paren | N::Index if expression.children().count() == 1 => {
+                return self.shapes_of(file, expression.first_child()?);
+            }
+            N::Name => expression,
+            N::Dot => expression.first_child()?.next_sibling()?,
+            N::Call if expression.first_child()?.kind() != N::Index => expression.callee()?,
+            _ => return None,
+        };
+        self.shapes_at(file, name.range().start())
+    }
+
+    pub fn shapes_of_value(&self, declaration: &Declaration) -> Option<Shapes> {
+        self.shapes_at(&declaration.file, declaration.typed_by()?)
+    }
+
+    /// Of `callee(field: value)`, where the callee may be a parameter such as `T: type Point`.
+    pub fn shapes_built_by(&self, file: &IndexedFile, callee: Occurrence) -> Option<Shapes> {
+        let of = |it: Declaration| match it.kind() {
+            K::Parameter => self.shapes_of_value(&it),
+            _ => self.lineages(&it, 0),
+        };
+        union(self.meanings(file, callee)?.into_iter().map(of))
+    }
+
+    pub fn may_take(&self, parameter: &Declaration, given: &Shapes) -> bool {
+        let Some(wanted) = self.shapes_of_value(parameter).map(Shapes::without_bases) else {
+            return true;
+        };
+        let is_converted = |converter: &Declaration| {
+            let from = converter.parameters().next().and_then(|it| self.shapes_of_value(&it));
+            self.shapes_of_value(converter).is_none_or(|to| to.overlaps(&wanted))
+                && from.is_none_or(|from| from.overlaps(given))
+        };
+        wanted.overlaps(given) || self.converters().iter().any(is_converted)
+    }
+
+    fn converters(&self) -> Rc<[Declaration]> {
+        let all = || self.resolver.program().iter().flat_map(|it| it.declarations_of(K::Converter));
+        self.resolver.converters.get_or_init(|| all().collect()).clone()
+    }
+
+    /// Of the expression that ends in the name at `offset`.
+    fn shapes_at(&self, file: &IndexedFile, offset: TextSize) -> Option<Shapes> {
+        let name = file.index.occurrence_from(offset).filter(|it| it.range().start() == offset)?;
+        let of = |it: Declaration| match it.kind() {
+            K::Proc | K::Func | K::Method | K::Template
+                if name.role.is_call() || name.role == Role::Member =>
+            {
+                self.shapes_of_value(&it)
+            }
+            K::Var | K::Let | K::Const | K::Parameter | K::Field | K::Result
+                if !name.role.is_call() =>
+            {
+                self.shapes_of_value(&it)
+            }
+            K::EnumMember => self.lineages(&it.parent()?, 0),
+            _ => self.lineages(&it, 0),
+        };
+        let (shapes, is_sure) = self.resolver.shapes.get((file.id(), offset), || {
+            let outer = self.is_sure.replace(true);
+            let found =
+                self.resolver.step(|| union(self.meanings(file, name)?.into_iter().map(of)));
+            (found, self.is_sure.replace(outer))
+        });
+        self.is_sure.set(self.is_sure.get() && (is_sure || shapes.is_none()));
+        shapes
+    }
+
+    fn lineages(&self, of: &Declaration, depth: usize) -> Option<Shapes> {
+        (of.kind().is_type() && depth < MAX_LINEAGE).then_some(())?;
+        if let Some(builtin) = Shape::builtin(of) {
+            return Some(Shapes(vec![vec![builtin]]));
+        }
+        let own = Shape::Declared(of.clone());
+        let Some(base) = of.typed_by() else {
+            let detail = of.detail();
+            let is_distinct = detail.contains("= distinct ") && !detail.contains("borrow");
+            // An object's base may be written in a way that is not followed.
+            let is_nominal = matches!(of.kind(), K::Object | K::Enum) && !detail.contains(" of ");
+            return (is_nominal || is_distinct).then(|| Shapes(vec![vec![own]]));
+        };
+        let bases = self.meanings(&of.file, of.file.index.occurrence_from(base)?)?;
+        let mut shapes = union(bases.iter().map(|base| self.lineages(base, depth + 1)))?;
+        shapes.0.iter_mut().for_each(|lineage| lineage.insert(0, own.clone()));
+        Some(shapes)
+    }
+}
+
+fn union(all: impl Iterator<Item = Option<Shapes>>) -> Option<Shapes> {
+    let mut lineages = Vec::new();
+    for shapes in all {
+        lineages.extend(shapes?.0);
+        lineages.dedup();
+        (lineages.len() <= MAX_LINEAGE).then_some(())?;
+    }
+    Some(Shapes(lineages))
+}
