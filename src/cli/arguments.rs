@@ -12,6 +12,7 @@ use clap_complete::Shell;
 use super::check::Check;
 use super::console::Format;
 use super::fmt::Fmt;
+use super::rename::Rename;
 use super::test::Test;
 
 const EXAMPLES: &str = "\
@@ -105,6 +106,8 @@ pub enum Command {
         #[arg(value_name = "FILE:LINE:COL")]
         position: Position,
     },
+    /// Rename a symbol everywhere; prints a diff unless --write
+    Rename(Rename),
     /// Find declarations by name, in the workspace and then in its libraries
     #[command(after_help = "Example:\n  nimlangserver symbols Cart.items")]
     Symbols {
@@ -188,7 +191,8 @@ impl Command {
             Command::Doctor { file } => file.as_deref(),
             Command::Hover { position }
             | Command::Definition { position }
-            | Command::References { position } => Some(&position.file),
+            | Command::References { position }
+            | Command::Rename(Rename { position, .. }) => Some(&position.file),
             Command::Symbols { .. } | Command::Completions { .. } | Command::Skill => None,
         }
     }

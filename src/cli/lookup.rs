@@ -52,7 +52,7 @@ pub fn references(
     print(answer.map(|found| found.iter().map(|it| place(&it.location)).collect()), output)
 }
 
-fn cursor(snapshot: &Snapshot, position: &Position) -> anyhow::Result<(Arc<Source>, TextSize)> {
+pub fn cursor(snapshot: &Snapshot, position: &Position) -> anyhow::Result<(Arc<Source>, TextSize)> {
     let Position { file, line, column } = position;
     let source = snapshot.files.read(&real_path(&std::path::absolute(file)?))?;
     let text = source.text();

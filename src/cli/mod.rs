@@ -6,6 +6,7 @@ mod console;
 mod doctor;
 mod fmt;
 mod lookup;
+mod rename;
 mod server;
 mod symbols;
 mod test;
@@ -92,6 +93,7 @@ fn execute(command: &Command, common: &Common) -> anyhow::Result<Outcome> {
         Command::Hover { position } => lookup::hover(&snapshot, position, output),
         Command::Definition { position } => lookup::definition(&snapshot, position, output),
         Command::References { position } => lookup::references(&snapshot, position, output),
+        Command::Rename(rename) => rename::run(&snapshot, rename, output),
         Command::Symbols { query } => symbols::search(&snapshot, query, output),
         Command::Outline { file } => symbols::outline(&snapshot, file, output),
         Command::Doctor { file } => doctor::run(&snapshot, file.as_deref(), output),

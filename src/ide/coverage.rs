@@ -1,22 +1,29 @@
 //! What a compilation may have passed over without a word: the code in a false `when`, the files
-//! that only such code imports, and generics and templates that nothing uses.
+//! that only such code imports, examples, and generics and templates that nothing uses.
 
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use super::{Reference, Snapshot, Verdict};
+use super::{Snapshot, Verdict};
 use crate::project::Root;
 use crate::suggest::is_in_generic_code;
 use crate::syntax::{self, ImportKind, Node, NodeKind, Tree};
 use crate::text::TextRange;
-use crate::vfs::{FileRange, Source};
+use crate::vfs::Source;
 
 /// The modules that one file imports or includes outside any `when`, as written.
 struct Unconditional(Vec<String>);
 
 /// The stretches of one file that may not be compiled, each before those inside it.
-struct Optional(Vec<TextRange>);
+struct Optional(Vec<Stretch>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stretch {
+    pub range: TextRange,
+    /// The compiler may have looked at some of its names and not at others.
+    pub is_generic: bool,
+}
 
 /// Whether a check of `root` looked at `path`. The compiler names the files that it compiles,
 /// unless the project turns its hints off.
@@ -24,41 +31,15 @@ pub fn covers(snapshot: &Snapshot, root: &Root, verdict: &Verdict, path: &Path) 
     verdict.compiled.iter().any(|it| it == path) || is_always_compiled(snapshot, root, path)
 }
 
-/// Those of `unreported` where the compiler's silence proves nothing. A stretch of code that holds
-/// one of `found` is taken to be compiled.
-pub fn unconfirmed(
-    snapshot: &Snapshot,
-    mut unreported: Vec<FileRange>,
-    found: &[Reference],
-) -> Vec<FileRange> {
-    let Snapshot { files, workspace, .. } = snapshot;
-    unreported.sort();
-    let in_file = |places: &[FileRange]| {
-        let Some(source) = places.first().map(|it| &it.source) else { return Vec::new() };
-        let optional = source.derived(|| Optional::new(&source.tree()));
-        let uses = found.iter().filter(|it| !it.is_declaration).map(|it| &it.location);
-        let uses = uses.filter(|it| it.source.path() == source.path());
-        let compiled: FxHashSet<_> = uses.map(|it| optional.around(it.range)).collect();
-        let is_file_compiled = !compiled.is_empty()
-            || is_always_compiled(
-                snapshot,
-                &workspace.root_of(files, source.path()),
-                source.path(),
-            );
-        let is_doubtful = |place: &&FileRange| match optional.around(place.range) {
-            None => !is_file_compiled,
-            stretch => !compiled.contains(&stretch),
-        };
-        places.iter().filter(is_doubtful).cloned().collect()
-    };
-    unreported
-        .chunk_by(|one, next| one.source.path() == next.source.path())
-        .flat_map(in_file)
-        .collect()
+/// The innermost one around `name`.
+pub fn optional_stretch(source: &Source, name: TextRange) -> Option<Stretch> {
+    let all = &source.derived(|| Optional::new(&source.tree())).0;
+    let started = all.partition_point(|stretch| stretch.range.start() <= name.start());
+    all[..started].iter().rev().find(|stretch| stretch.range.contains_range(name)).copied()
 }
 
 /// Whether some chain of imports leads from `root` to `path` without passing a `when`.
-fn is_always_compiled(
+pub fn is_always_compiled(
     Snapshot { files, workspace, .. }: &Snapshot,
     root: &Root,
     path: &Path,
@@ -92,19 +73,25 @@ impl Unconditional {
 
 impl Optional {
     fn new(tree: &Tree) -> Optional {
-        let is_optional = |node: &Node| match node.kind() {
-            NodeKind::Routine => {
-                let body = node.child(NodeKind::Block);
-                body.is_some_and(|body| is_in_generic_code(tree, body.range().start()))
-            }
-            _ => node.parent().is_some_and(|parent| parent.kind() == NodeKind::When),
+        let stretch = |node: Node| {
+            let is_generic = |offset| is_in_generic_code(tree, offset);
+            let is_optional = match node.kind() {
+                NodeKind::Routine => is_generic(node.child(NodeKind::Block)?.range().start()),
+                NodeKind::BlockCall => node.callee()?.is_name("runnableExamples"),
+                _ => node.parent()?.kind() == NodeKind::When,
+            };
+            // The first condition of a `when` is compiled even if it is false.
+            let range = match node.kind() {
+                NodeKind::Branch => node.child(NodeKind::Block)?.range(),
+                _ => node.range(),
+            };
+            is_optional.then(|| Stretch {
+                range,
+                is_generic: node.kind() == NodeKind::Routine || is_generic(range.start()),
+            })
         };
-        Optional(tree.root().descendants().filter(is_optional).map(Node::range).collect())
-    }
-
-    /// The innermost.
-    fn around(&self, name: TextRange) -> Option<TextRange> {
-        let started = self.0.partition_point(|stretch| stretch.start() <= name.start());
-        self.0[..started].iter().rev().find(|stretch| stretch.contains_range(name)).copied()
+        let mut all: Vec<_> = tree.root().descendants().filter_map(stretch).collect();
+        all.sort_by_key(|stretch| stretch.range.start());
+        Optional(all)
     }
 }

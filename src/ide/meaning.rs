@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Answer, Snapshot};
-use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolution, Resolver, Role};
-use crate::suggest::{Symbol, Urgency};
+use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver, Role};
+use crate::suggest::{Symbol, Urgency, is_in_generic_code};
 use crate::syntax;
 use crate::text::{TextRange, TextSize, same_identifier};
 use crate::vfs::{FileRange, Source};
@@ -27,12 +27,19 @@ pub struct Names<'a> {
     pub resolver: Resolver<'a>,
     pub file: IndexedFile,
     pub urgency: Urgency,
+    /// Whether the record of uses will be needed anyway, and so costs nothing.
+    pub has_record: bool,
 }
 
 impl<'a> Names<'a> {
     pub fn new(snapshot: &'a Snapshot, source: &Arc<Source>) -> Names<'a> {
         let resolver = Resolver::new(&snapshot.files, &snapshot.workspace, source);
-        Names { snapshot, resolver, file: IndexedFile::new(source), urgency: Urgency::Interactive }
+        let (file, urgency) = (IndexedFile::new(source), Urgency::Interactive);
+        Names { snapshot, resolver, file, urgency, has_record: false }
+    }
+
+    pub fn for_search(snapshot: &'a Snapshot, source: &Arc<Source>) -> Names<'a> {
+        Names { has_record: true, ..Names::new(snapshot, source) }
     }
 
     /// The name at `offset` with its meanings, if it has any. A routine is given by its body.
@@ -40,27 +47,31 @@ impl<'a> Names<'a> {
         let Some(reference) = self.resolver.resolve(&self.file, offset) else {
             return Ok(Answer::complete(None));
         };
-        let candidates =
-            || reference.resolution.declarations().iter().cloned().map(Meaning::from).collect();
         let name = reference.range;
-        let occurrence = self.file.occurrence_at(offset).filter(|it| it.range() == name);
+        let Some(occurrence) = self.file.occurrence_at(offset).filter(|it| it.range() == name)
+        else {
+            let modules = reference.resolution.declarations().first().cloned();
+            return Ok(Answer::complete(modules.map(|it| (name, vec![it.into()]))));
+        };
+        let shortlist = self.resolver.narrow(&self.file, occurrence, reference.resolution);
+        let candidates = || shortlist.declarations.iter().cloned().map(Meaning::from).collect();
         let is_builtin = || syntax::is_builtin_pragma(&self.file.source().as_str()[name]);
-        let answer = match (&reference.resolution, occurrence.map(|occurrence| occurrence.role)) {
-            (Resolution::Proven(_), _) | (_, None | Some(Role::Define | Role::TupleField)) => {
-                Answer::complete(candidates())
-            }
-            (_, Some(Role::Pragma)) if is_builtin() => Answer::complete(Vec::new()),
-            (_, Some(Role::NamedArgument | Role::ConstructorField)) => {
-                self.label(name, candidates())?
-            }
-            _ => {
-                // A template's expansions show what it means, but may take a second compiler.
-                let needs_record = reference.resolution.declarations().len() != 1
-                    && self.urgency == Urgency::Interactive
-                    && self.file.source().tree().is_in_template(offset);
-                let asked = if needs_record { self.recorded(name) } else { self.compiled(name) };
-                // The compiler says nothing of code that it does not compile.
-                let asked = asked.map(|found| if found.is_empty() { candidates() } else { found });
+        let answer = match occurrence.role {
+            _ if shortlist.certain().is_some() => Answer::complete(candidates()),
+            Role::Define | Role::TupleField => Answer::complete(candidates()),
+            Role::Pragma if is_builtin() => Answer::complete(Vec::new()),
+            Role::NamedArgument | Role::ConstructorField => self.label(name, candidates())?,
+            role => {
+                let is_open = shortlist.declarations.len() != 1;
+                let asked = match self.needs_record(offset, is_open) {
+                    true => self.recorded(name),
+                    false => self.compiled(name),
+                };
+                let asked = asked.map(|mut found| {
+                    found.retain(|it| it.can_stand_as(role));
+                    // The compiler says nothing of code that it does not compile.
+                    if found.is_empty() { candidates() } else { found }
+                });
                 Answer::or_guess(asked, candidates)?
             }
         };
@@ -69,13 +80,28 @@ impl<'a> Names<'a> {
 
     /// The compiler's word alone.
     pub fn compiled(&self, name: TextRange) -> anyhow::Result<Vec<Meaning>> {
-        let symbols = self.snapshot.compiler(self.file.source(), self.urgency).definitions(name)?;
-        Ok(self.meanings_of(symbols))
+        let compiler = self.snapshot.compiler(self.file.source(), self.urgency);
+        Ok(self.meanings_of(match self.resolver.tree(&self.file).string_at(name.start()) {
+            Some(literal) => compiler.definitions_in_string(literal.range(), name)?,
+            None => compiler.definitions(name)?,
+        }))
+    }
+
+    /// The instances of generic code show what it means, but may take a second compiler.
+    fn needs_record(&self, offset: TextSize, is_open: bool) -> bool {
+        let (source, tree) = (self.file.source(), self.resolver.tree(&self.file));
+        match self.has_record {
+            _ if tree.string_at(offset).is_some() => false,
+            true if is_in_generic_code(&tree, offset) => is_open,
+            true => !self.snapshot.compiler(source, self.urgency).is_running(),
+            false => is_open && self.urgency == Urgency::Interactive && tree.is_in_template(offset),
+        }
     }
 
     fn recorded(&self, name: TextRange) -> anyhow::Result<Vec<Meaning>> {
         let compiler = self.snapshot.compiler(self.file.source(), self.urgency);
-        Ok(self.meanings_of(compiler.recorded_definitions(name)?))
+        let program = self.snapshot.files.read(&compiler.root().file)?;
+        Ok(self.meanings_of(compiler.recorded_definitions(name, &[program])?))
     }
 
     pub fn meanings_of(&self, symbols: impl IntoIterator<Item = Symbol>) -> Vec<Meaning> {
@@ -172,6 +198,15 @@ impl From<Declaration> for Meaning {
 }
 
 impl Meaning {
+    /// For `x.name`, nimsuggest also reports a local variable that happens to be called `name`.
+    pub fn can_stand_as(&self, role: Role) -> bool {
+        use DeclarationKind::*;
+        let is_local = |it: &Declaration| {
+            matches!(it.kind(), Var | Let | Const | LoopVariable | Parameter) && !it.is_top_level()
+        };
+        !role.is_member() || !self.declaration.as_ref().is_some_and(is_local)
+    }
+
     pub fn documentation(&self) -> String {
         let written = self.declaration.as_ref().and_then(Declaration::documentation);
         written.or(self.symbol.as_ref().map(|it| it.documentation.clone())).unwrap_or_default()

@@ -12,6 +12,7 @@ mod backoff;
 mod compilers;
 mod focus;
 mod hazards;
+mod interpolation;
 mod invocation;
 mod ledger;
 mod message;

@@ -230,7 +230,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn ask(&self, question: Question) -> anyhow::Result<Arc<Reply>> {
+    pub(super) fn ask(&self, question: Question) -> anyhow::Result<Arc<Reply>> {
         // The compiler never reloads `system`, so recompiling a part of it splits its types in two.
         let library = self.root().toolchain.as_ref().ok().and_then(|it| it.library.as_ref());
         if let Some(library) = library.filter(|library| self.source.path().starts_with(library)) {

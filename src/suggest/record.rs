@@ -4,29 +4,40 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::ledger::Staleness;
 use super::message::Place;
-use super::modules::Module;
+use super::modules::{Module, Modules};
 use super::pipe::Patience;
 use super::questions::{Compiler, Question};
 use super::session::{Query, Role, Session, Setup, has_v4, literal};
 use super::wire::{self, NOWHERE, Reply, Symbol};
-use crate::project::{Graph, Root};
+use crate::project::{Graph, Root, RootKind};
 use crate::text::TextRange;
 use crate::vfs::{Files, Revision, Source};
 
+/// Beyond this, finding all the roots costs more than a process of its own.
+const MAX_SOURCES_TO_SURVEY: usize = 5000;
+
 impl Compiler<'_> {
     /// What the name at `name` refers to. Safe anywhere, but the record may have to be made first.
-    pub fn recorded_definitions(&self, name: TextRange) -> anyhow::Result<Vec<Symbol>> {
-        Ok(self.declared(&*self.ask_record("def", name, &[])?, name))
+    pub fn recorded_definitions(
+        &self,
+        name: TextRange,
+        others: &[Arc<Source>],
+    ) -> anyhow::Result<Vec<Symbol>> {
+        Ok(self.declared(&self.ask_record("def", name, others)?.0, name))
     }
 
     /// Every use of the name at `name` in `others`, which must share this root's configuration,
-    /// and in everything that the root reaches.
+    /// and in everything that they reach.
     pub fn uses(&self, name: TextRange, others: &[Arc<Source>]) -> anyhow::Result<Vec<Place>> {
-        let reply = self.ask_record("use", name, others)?;
-        let named = reply.symbols.iter().filter(|row| self.is_spelt(row, name));
-        Ok(named.map(|row| row.place.clone()).collect())
+        let (reply, modules) = self.ask_record("use", name, others)?;
+        // What earlier questions have loaded may be out of date.
+        let current: FxHashSet<_> = modules.list().iter().map(Module::path).collect();
+        let is_use = |row: &&Symbol| self.is_spelt(row, name) && current.contains(&*row.place.path);
+        Ok(reply.symbols.iter().filter(is_use).map(|row| row.place.clone()).collect())
     }
 
     fn ask_record(
@@ -34,9 +45,10 @@ impl Compiler<'_> {
         verb: &'static str,
         name: TextRange,
         others: &[Arc<Source>],
-    ) -> anyhow::Result<Arc<Reply>> {
-        let Setup { files, settings, root, .. } = &*self.setup;
-        let mut graphs = vec![self.graph.clone()];
+    ) -> anyhow::Result<(Arc<Reply>, Modules)> {
+        let Setup { files, settings, .. } = &*self.setup;
+        let root = self.first_to_record();
+        let mut graphs = vec![self.workspace.graph(files, &root), self.graph.clone()];
         let mut starts = vec![(self.graph.clone(), self.module().to_owned())];
         for path in others.iter().map(|source| source.path()) {
             if !graphs.iter().any(|graph| graph.contains(path)) {
@@ -46,11 +58,29 @@ impl Compiler<'_> {
                 |graph: &Arc<Graph>| Some((graph.clone(), graph.module_of(path)?.to_owned()));
             starts.extend(graphs.iter().find_map(module));
         }
-        starts.push((self.graph.clone(), root.file.clone()));
-        let setup =
-            Setup { files: files.clone(), settings: settings.clone(), root: root.clone(), graphs };
+        starts.push((graphs[0].clone(), root.file.clone()));
+        let modules = Modules::reached_from(starts.iter().map(|(graph, path)| (&**graph, &**path)));
+        let setup = Setup { files: files.clone(), settings: settings.clone(), root, graphs };
         let question = Question { role: Role::Uses, ..Question::new(verb, self.point_in(name)) };
-        self.submit(question, Arc::new(setup), starts)
+        Ok((self.submit(question, Arc::new(setup), starts)?, modules))
+    }
+
+    /// The root that the process of this configuration starts on. It is the same whoever asks, so
+    /// that fifty tests share one process, and small, so that it loads only the tests in question.
+    fn first_to_record(&self) -> Arc<Root> {
+        let (files, own) = (&self.setup.files, self.root());
+        if own.kind == RootKind::EntryPoint {
+            return own.clone();
+        }
+        let layout = self.workspace.layout(files);
+        let is_affordable = layout.sources.len() <= MAX_SOURCES_TO_SURVEY;
+        let mut roots = if is_affordable { self.workspace.roots(files) } else { Vec::new() };
+        roots.retain(|root| sharing_key(root) == sharing_key(own));
+        let weight = |root: &Arc<Root>| {
+            let graph = self.workspace.graph(files, root);
+            (root.kind != RootKind::EntryPoint, graph.sources().count(), root.file.clone())
+        };
+        roots.into_iter().min_by_key(weight).unwrap_or(own.clone())
     }
 }
 

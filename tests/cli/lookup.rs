@@ -105,3 +105,21 @@ fn every_command_has_json_and_an_example() {
         assert!(help.contains("Example") && manual.contains(&format!("`{command}")), "{help}");
     }
 }
+
+#[test]
+fn rename_prints_a_diff_and_writes_only_on_request() {
+    let project = Project::new("#- main.nim\nimport lamp\necho \"é\", dim()\n");
+    project.write("lamp.nim", "\u{feff}proc dim*(): int = 1 # dim\r\nlet glow* = 2");
+    let shown = run(&project, &["rename", "main.nim:2:11", "fade"]);
+    assert!(shown.stdout.contains("-echo \"é\", dim()\n+echo \"é\", fade()\n"), "{}", shown.stdout);
+    assert!(shown.code == 0 && project.read("main.nim").contains("dim()"));
+
+    let refused = run(&project, &["rename", "main.nim:2:11", "glow", "--write"]);
+    assert_eq!((refused.code, &*refused.stdout), (1, ""));
+    assert!(refused.stderr.contains("already declared there\nlamp.nim:2:5"), "{}", refused.stderr);
+
+    let written = json(&project, &["rename", "lamp.nim:1:6", "fade", "--write"]);
+    assert_eq!(written["edits"][1]["location"]["column"], 11);
+    assert_eq!(project.read("lamp.nim"), "\u{feff}proc fade*(): int = 1 # dim\r\nlet glow* = 2");
+    assert_eq!(project.read("main.nim"), "import lamp\necho \"é\", fade()\n");
+}

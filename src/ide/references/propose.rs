@@ -1,0 +1,311 @@
+//! The index's part of a search: every place that spells the name, and what each seems to mean.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Subject;
+use crate::ide::meaning::Names;
+use crate::ide::{Snapshot, coverage};
+use crate::index::{
+    Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolver, Role, Shortlist,
+};
+use crate::project::Root;
+use crate::suggest::is_in_generic_code;
+use crate::syntax::{Node, NodeKind};
+use crate::vfs::FileRange;
+
+pub struct Search<'a> {
+    pub names: Names<'a>,
+    pub subject: Subject,
+    /// File by file.
+    pub mentions: Vec<Mention>,
+    /// Uses in other people's code, by its generics and templates.
+    pub foreign_uses: Vec<FileRange>,
+    /// Whether to decide every mention, whatever has to be compiled for it.
+    pub is_thorough: bool,
+    pub has_compiled: bool,
+}
+
+/// A place that spells the name.
+pub struct Mention {
+    pub file: IndexedFile,
+    pub occurrence: Occurrence,
+    /// The root that it was looked at under.
+    pub root: Arc<Root>,
+    pub standing: Standing,
+    /// Whether the symbol is on the index's shortlist, and what else is.
+    pub is_likely: bool,
+    pub rivals: Vec<Declaration>,
+    /// In an `import`, `export`, `bind` or `mixin`, where it stands for its rivals as well.
+    pub is_listing: bool,
+    pub is_in_string: bool,
+    /// Whether the standing is the compiler's.
+    pub is_compiled: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// By the index's proof or the compiler's word.
+    Certain,
+    /// Nobody has decided. Without rivals, its scope speaks for it.
+    Open,
+    /// The index rules it out.
+    Unlikely,
+    /// The compiler takes it for something else.
+    Other,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(names: Names<'a>, subject: Subject) -> Search<'a> {
+        let (mentions, foreign_uses) = (Vec::new(), Vec::new());
+        Search { names, subject, mentions, foreign_uses, is_thorough: false, has_compiled: false }
+    }
+
+    pub fn in_file(&mut self) -> anyhow::Result<()> {
+        let file = self.names.file.clone();
+        self.subject.gather(&self.names, &[&file])?;
+        self.mentions = self.propose(&self.names.resolver, &file);
+        self.settle()
+    }
+
+    pub fn in_workspace(&mut self) -> anyhow::Result<()> {
+        if self.subject.local_range().is_some() {
+            return self.in_file();
+        }
+        let Snapshot { files, workspace, cancel, .. } = self.names.snapshot;
+        let spelling = self.files_that_spell_it()?;
+        let mut related = self.with_roots(&spelling);
+        let known = self.subject.declarations.len();
+        self.subject.gather(&self.names, &related.iter().map(|(it, _)| it).collect::<Vec<_>>())?;
+        if self.subject.declarations.len() > known {
+            related = self.with_roots(&spelling);
+        }
+        let here = self.names.file.source().path();
+        for (file, root) in related {
+            cancel.check()?;
+            let is_own = Arc::ptr_eq(&root, self.names.resolver.root());
+            let other = Resolver::new(files, workspace, file.source()).with_root(root);
+            let mut mentions =
+                self.propose(if is_own { &self.names.resolver } else { &other }, &file);
+            let path = file.source().path();
+            if path != here && workspace.is_dependency(files, path) {
+                mentions.retain(|it| it.occurrence.role == Role::Declaration);
+            }
+            self.mentions.extend(mentions);
+        }
+        self.settle()?;
+        workspace.layout(files).limit.as_ref().map_or(Ok(()), |it| Err(anyhow::anyhow!("{it}")))
+    }
+
+    fn settle(&mut self) -> anyhow::Result<()> {
+        let here = self.names.file.source().path();
+        let is_at_hand = |it: &Mention| {
+            it.file.source().path() == here && (it.is_accepted() || !self.is_in_generic_code(it))
+        };
+        let is_all_at_hand = self.subject.meaning.location.source.path() == here
+            && self.mentions.iter().filter(|it| self.is_worth_compiling(it)).all(is_at_hand);
+        if self.is_thorough {
+            // `nim check` will show what the names in strings mean.
+            return self.settle_by_record();
+        }
+        match is_all_at_hand || !self.names.has_record {
+            true => self.settle_in_file()?,
+            false => self.settle_by_record()?,
+        }
+        self.settle_strings()
+    }
+
+    /// The mentions that may be the symbol and may not, in code that may not have been compiled.
+    pub fn undecided(&self) -> Vec<&Mention> {
+        let is_doubtful = |it: &&Mention| {
+            it.standing == Standing::Open
+                && !it.is_accepted()
+                && (it.is_likely || it.rivals.is_empty() && self.subject.is_generated())
+        };
+        let is_undecided = |it: &&Mention| match it.occurrence.role {
+            // The compiler never reports these labels.
+            Role::ConstructorField | Role::TupleField => true,
+            // `bindSym` binds every overload, and no error would tell that one is missing.
+            _ if it.is_in_string && (!self.is_thorough || it.is_whole_string()) => true,
+            _ => !self.is_in_compiled_code(it),
+        };
+        self.mentions.iter().filter(is_doubtful).filter(is_undecided).collect()
+    }
+
+    /// Whether the compiler's silence about `mention` says that it is no use.
+    fn is_in_compiled_code(&self, mention: &Mention) -> bool {
+        let source = mention.file.source();
+        let stretch = coverage::optional_stretch(source, mention.occurrence.range());
+        let is_beside = |it: &Mention| {
+            it.is_compiled
+                && it.file.source().path() == source.path()
+                && coverage::optional_stretch(source, it.occurrence.range()) == stretch
+        };
+        (self.has_compiled || mention.is_in_string)
+            && stretch.is_none_or(|it| !it.is_generic)
+            && (self.mentions.iter().any(is_beside)
+                || stretch.is_none()
+                    && coverage::is_always_compiled(
+                        self.names.snapshot,
+                        &mention.root,
+                        source.path(),
+                    ))
+    }
+
+    pub(super) fn is_worth_compiling(&self, mention: &Mention) -> bool {
+        // Compiling the tests can take a minute: not for a name that has one meaning in sight.
+        let is_far = mention.root.configuration != self.names.resolver.root().configuration;
+        mention.standing == Standing::Open
+            && !mention.is_in_string
+            && !matches!(mention.occurrence.role, Role::ConstructorField | Role::TupleField)
+            && (self.is_thorough || !(is_far && mention.is_accepted()))
+    }
+
+    fn files_that_spell_it(&self) -> anyhow::Result<Vec<IndexedFile>> {
+        let Snapshot { files, workspace, cancel, .. } = self.names.snapshot;
+        let layout = workspace.scan(files);
+        let own = [&self.subject.origin.source, &self.subject.meaning.location.source];
+        let open = files.overlays().documents().iter().map(|document| document.source());
+        let saved = layout.sources.iter().filter_map(|path| files.read(path).ok());
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        for source in own.into_iter().chain(open).cloned().chain(saved) {
+            cancel.check()?;
+            let file = IndexedFile::new(&source);
+            if self.subject.occurrences_in(&file).next().is_some()
+                && seen.insert(source.path().to_owned())
+            {
+                found.push(file);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Those of `all` that are compiled together with the symbol, each with a root that does so.
+    fn with_roots(&self, all: &[IndexedFile]) -> Vec<(IndexedFile, Arc<Root>)> {
+        let Snapshot { files, workspace, .. } = self.names.snapshot;
+        let own_root = self.names.resolver.root();
+        let homes = || {
+            let declared = self.subject.declarations.iter().map(Declaration::source);
+            declared.chain([&self.subject.meaning.location.source])
+        };
+        let with_root = |file: &IndexedFile| {
+            let path = file.source().path();
+            if path == self.names.file.source().path()
+                || workspace.reaches_file(files, own_root, path)
+            {
+                return Some((file.clone(), own_root.clone()));
+            }
+            let root = workspace.root_of(files, path);
+            let is_related = homes().any(|home| workspace.reaches_file(files, &root, home.path()));
+            is_related.then(|| (file.clone(), root))
+        };
+        all.iter().filter_map(with_root).collect()
+    }
+
+    fn propose(&self, resolver: &Resolver, file: &IndexedFile) -> Vec<Mention> {
+        let subject = &self.subject;
+        let path = file.source().path();
+        let owners = subject.owners();
+        let is_in_reach = |it: &Occurrence| match subject.local_range() {
+            Some(range) => range.contains_range(it.range()),
+            None if owners.is_empty() || subject.is_generated() || it.role.is_label() => true,
+            None => owners.iter().any(|owner| {
+                owner.source().path() == path && owner.range().contains_range(it.range())
+            }),
+        };
+        let possible =
+            subject.occurrences_in(file).filter(|it| subject.can_be(it.role) && is_in_reach(it));
+        possible.filter_map(|occurrence| self.judge(resolver, file, occurrence)).collect()
+    }
+
+    /// `None` if it is proven to be something else.
+    pub(super) fn judge(
+        &self,
+        resolver: &Resolver,
+        file: &IndexedFile,
+        occurrence: Occurrence,
+    ) -> Option<Mention> {
+        let subject = &self.subject;
+        let resolution = resolver.resolve_occurrence(file, occurrence);
+        let is_origin = occurrence.range() == subject.origin.range
+            && file.source().path() == subject.origin.source.path();
+        let is_proven = resolution.proven().is_some();
+        if resolution.proven().is_some_and(|it| !subject.declarations.contains(it)) && !is_origin {
+            return None;
+        }
+        let Shortlist { declarations: mut rivals, is_complete } =
+            resolver.narrow(file, occurrence, resolution);
+        let is_likely = rivals.extract_if(.., |it| subject.declarations.contains(it)).count() > 0;
+        let is_in_list = || {
+            let tree = resolver.tree(file);
+            let mut around = tree.covering(occurrence.range()).ancestors().skip(1);
+            let list = around.find(|it| it.kind() != NodeKind::Dot).map(Node::kind);
+            matches!(list, Some(NodeKind::Bind | NodeKind::Mixin | NodeKind::Export))
+        };
+        let is_listing = matches!(occurrence.role, Role::Imported | Role::Exported)
+            || !is_proven && matches!(occurrence.role, Role::Use | Role::Member) && is_in_list();
+        // Scopes do not tell what generic code will find where it is used, or who may see a field.
+        let may_reach = || {
+            subject.is_generated()
+                || rivals.is_empty() && !occurrence.role.is_label()
+                || subject.kind() == Some(K::Field) && occurrence.role.is_member()
+                || subject.kind().is_some_and(K::is_routine)
+                    && is_in_generic_code(&resolver.tree(file), occurrence.range().start())
+        };
+        let is_plain_field = subject.kind() == Some(K::Field)
+            && !is_likely
+            && !occurrence.role.is_member()
+            && !occurrence.role.is_label();
+        let standing = if is_origin || is_likely && (is_listing || is_complete && rivals.is_empty())
+        {
+            Standing::Certain
+        } else if is_likely || !is_complete && !is_plain_field && may_reach() {
+            Standing::Open
+        } else {
+            Standing::Unlikely
+        };
+        let is_in_string = standing == Standing::Open
+            && resolver.tree(file).string_at(occurrence.range().start()).is_some();
+        let (file, root) = (file.clone(), resolver.root().clone());
+        Some(Mention {
+            file,
+            occurrence,
+            root,
+            standing,
+            is_likely,
+            rivals,
+            is_listing,
+            is_in_string,
+            is_compiled: false,
+        })
+    }
+}
+
+impl Mention {
+    pub fn is_accepted(&self) -> bool {
+        self.standing == Standing::Certain
+            || self.standing == Standing::Open && self.is_likely && self.rivals.is_empty()
+    }
+
+    pub fn location(&self) -> FileRange {
+        FileRange { source: self.file.source().clone(), range: self.occurrence.range() }
+    }
+
+    /// Takes the compiler's word. `Open` is its silence.
+    pub(super) fn decide(&mut self, standing: Standing) {
+        (self.standing, self.is_compiled) = (standing, standing != Standing::Open);
+    }
+
+    fn is_whole_string(&self) -> bool {
+        self.file.source().as_str()[self.occurrence.range().end().into()..].starts_with('"')
+    }
+
+    /// The name that the compiler can be asked about: for a named argument, the routine's.
+    pub(super) fn probe(&self) -> Option<Occurrence> {
+        match self.occurrence.role {
+            Role::NamedArgument => self.file.callee_of(self.occurrence),
+            role => (!role.is_label()).then_some(self.occurrence),
+        }
+    }
+}

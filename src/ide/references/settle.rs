@@ -1,0 +1,358 @@
+//! The compiler's part of a search: deciding the mentions that the index has left open.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Mention, Search, Standing};
+use crate::ide::meaning::{Meaning, Names};
+use crate::ide::{Snapshot, coverage, in_parallel};
+use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
+use crate::project::Root;
+use crate::suggest::{self, Symbol, Urgency, is_in_generic_code};
+use crate::text::TextSize;
+use crate::vfs::{FileRange, Revision, Source};
+
+/// Up to this many places are asked about one by one, where a list of uses cannot be trusted.
+const MAX_SINGLE_QUESTIONS: usize = 64;
+const MAX_ROOTS_FOR_STRINGS: usize = 4;
+
+/// The record of one configuration, with the files that it must hold.
+struct Record<'a> {
+    snapshot: &'a Snapshot,
+    root: Arc<Root>,
+    sources: Vec<Arc<Source>>,
+}
+
+/// Offsets by file.
+type Places = FxHashMap<Revision, (Arc<Source>, FxHashSet<TextSize>)>;
+
+impl<'a> Search<'a> {
+    /// With the resident compiler, which is at hand but whose lists of uses have gaps.
+    pub(super) fn settle_in_file(&mut self) -> anyhow::Result<()> {
+        let is_open = |it: &Mention| {
+            it.standing == Standing::Open && !it.is_in_string && it.probe().is_some()
+        };
+        let source = self.names.file.source().clone();
+        let is_here = |it: &Mention| it.file.source().path() == source.path();
+        let open = self.mentions.iter().filter(|it| is_open(it) && is_here(it)).count();
+        if open == 0 {
+            return Ok(());
+        }
+        let compiler = self.names.snapshot.compiler(&source, self.names.urgency);
+        let points = compiler.uses_in_file(self.subject.origin.range)?;
+        self.has_compiled = true;
+        let offsets: FxHashSet<_> = points.iter().map(|it| it.offset(source.text())).collect();
+        let is_spelt = |&offset: &TextSize| {
+            self.mentions.iter().any(|it| is_here(it) && it.occurrence.range().contains(offset))
+        };
+        let is_few = open <= MAX_SINGLE_QUESTIONS;
+        let is_trusted = !offsets.is_empty() && (!is_few || offsets.iter().all(is_spelt));
+        // Each instance of a generic type has fields of its own.
+        let is_whole = is_trusted && self.subject.kind() != Some(K::Field);
+        for number in 0..self.mentions.len() {
+            let mention = &self.mentions[number];
+            let Some(probe) = mention.probe().filter(|_| is_open(mention) && is_here(mention))
+            else {
+                continue;
+            };
+            let is_label = probe != mention.occurrence;
+            if is_trusted && !is_label && is_at(probe, &offsets) {
+                self.mentions[number].decide(Standing::Certain);
+            } else if is_few && (!is_whole || is_label || mention.is_accepted()) {
+                let meanings = self.names.compiled(probe.range())?;
+                let standing = self.standing_by(mention, &meanings);
+                self.mentions[number].decide(standing);
+            }
+        }
+        Ok(())
+    }
+
+    /// The record has no positions for these, so each takes a question to its root's own compiler.
+    pub(super) fn settle_strings(&mut self) -> anyhow::Result<()> {
+        let mut roots = FxHashSet::default();
+        for number in 0..self.mentions.len() {
+            let mention = &self.mentions[number];
+            if !mention.is_in_string
+                || mention.standing != Standing::Open
+                || !mention.is_likely
+                || mention.is_accepted()
+            {
+                continue;
+            }
+            roots.insert(mention.root.id());
+            let Some(probe) = mention.probe().filter(|_| roots.len() <= MAX_ROOTS_FOR_STRINGS)
+            else {
+                continue;
+            };
+            let names = Names {
+                urgency: self.names.urgency,
+                ..Names::new(self.names.snapshot, mention.file.source())
+            };
+            let standing = self.standing_by(mention, &names.compiled(probe.range())?);
+            self.mentions[number].decide(standing);
+        }
+        Ok(())
+    }
+
+    /// With one record for each configuration, however many roots share it.
+    pub(super) fn settle_by_record(&mut self) -> anyhow::Result<()> {
+        let open = self.mentions.iter().filter(|it| self.is_worth_compiling(it));
+        let mut needed: Vec<_> =
+            open.map(|it| (it.root.clone(), it.file.source().clone())).collect();
+        let is_generic = |it: &Mention| self.is_worth_compiling(it) && self.is_in_generic_code(it);
+        if self.is_thorough
+            && (self.mentions.iter().any(is_generic) || self.may_be_used_by_library())
+        {
+            needed.extend(self.roots_that_may_instantiate());
+        } else {
+            let generic = self.mentions.iter().filter(|it| is_generic(it) && !it.is_accepted());
+            let files = &self.names.snapshot.files;
+            needed.extend(
+                generic.filter_map(|it| Some((it.root.clone(), files.read(&it.root.file).ok()?))),
+            );
+        }
+        let records = Record::holding(self.names.snapshot, needed);
+        let declared = self.subject.declarations.iter().map(Declaration::location);
+        let mut anchors: Vec<_> = declared.collect();
+        if anchors.is_empty() {
+            anchors.push(self.subject.origin.clone());
+        }
+        let has_labels = self
+            .mentions
+            .iter()
+            .any(|it| it.standing == Standing::Open && it.occurrence.role.is_label());
+        let owners = self.subject.owners().into_iter().filter(|_| has_labels);
+        let owners: Vec<_> = owners.map(|it| it.location()).collect();
+        let listed =
+            in_parallel(&records, |it| anyhow::Ok([it.uses(&anchors)?, it.uses(&owners)?]));
+        let mut has_list = true;
+        for lists in listed {
+            let [uses, calls] = lists?;
+            has_list &= !uses.is_empty();
+            self.has_compiled = true;
+            self.mark(&uses, false, Standing::Certain);
+            self.mark(&calls, true, Standing::Certain);
+            self.adopt(&uses);
+        }
+        records.iter().try_for_each(|record| self.ask_about_the_rest(record, has_list))
+    }
+
+    /// A use that the compiler has taken for the symbol in one instance and for a rival in another.
+    pub fn shared_use(&self) -> anyhow::Result<Option<(&Mention, &Declaration)>> {
+        let is_contested = |it: &&Mention| {
+            it.is_accepted()
+                && !it.is_listing
+                && !it.rivals.is_empty()
+                && self.is_in_generic_code(it)
+        };
+        let contested: Vec<_> = self.mentions.iter().filter(is_contested).collect();
+        if contested.is_empty() {
+            return Ok(None);
+        }
+        let mut rivals: Vec<&Declaration> = contested.iter().flat_map(|it| &it.rivals).collect();
+        rivals.sort_by_key(|it| it.location());
+        rivals.dedup();
+        let needed = contested.iter().map(|it| (it.root.clone(), it.file.source().clone()));
+        let needed = needed.chain(self.roots_that_may_instantiate()).collect();
+        for record in Record::holding(self.names.snapshot, needed) {
+            for &rival in &rivals {
+                let places = record.uses(&[rival.location()])?;
+                if let Some(&shared) =
+                    contested.iter().find(|it| holds(&places, &it.file, it.occurrence))
+                {
+                    return Ok(Some((shared, rival)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The compiler has either taken these for something else, or not compiled them.
+    fn ask_about_the_rest(&mut self, record: &Record, has_list: bool) -> anyhow::Result<()> {
+        let mut silent = FxHashSet::default();
+        for number in 0..self.mentions.len() {
+            let mention = &self.mentions[number];
+            let source = mention.file.source().clone();
+            let is_wanted = self.is_worth_compiling(mention)
+                && (mention.is_accepted() || (self.is_thorough || !has_list) && mention.is_likely)
+                && record.sources.iter().any(|it| it.path() == source.path());
+            let Some(probe) = mention.probe().filter(|_| is_wanted) else { continue };
+            let stretch =
+                coverage::optional_stretch(&source, probe.range()).filter(|it| !it.is_generic);
+            let stretch = stretch.map(|it| (source.path().to_owned(), it.range));
+            if stretch.as_ref().is_some_and(|it| silent.contains(it)) {
+                continue;
+            }
+            let place = FileRange { source, range: probe.range() };
+            let mut meanings = self.names.meanings_of(record.definitions(&place)?);
+            meanings.retain(|it| it.can_stand_as(probe.role));
+            let (standing, is_label) =
+                (self.standing_by(mention, &meanings), probe != mention.occurrence);
+            self.mentions[number].decide(standing);
+            match standing {
+                Standing::Open => silent.extend(stretch),
+                // Each question costs a pass over the file's whole record, so ask once per symbol.
+                _ => self.mark(&record.uses(&[place])?, is_label, standing),
+            }
+        }
+        Ok(())
+    }
+
+    /// `meanings` are the compiler's for the mention's probe.
+    fn standing_by(&self, mention: &Mention, meanings: &[Meaning]) -> Standing {
+        let owners = self.subject.owners();
+        let is_ours = |meaning: &Meaning| match mention.occurrence.role {
+            Role::NamedArgument => {
+                meaning.declaration.as_ref().is_some_and(|it| owners.contains(it))
+            }
+            // The label of a tuple constructor declares a field.
+            _ => {
+                self.subject.is(meaning)
+                    || self.mentions.iter().any(|it| {
+                        it.occurrence.role == Role::TupleField
+                            && it.is_accepted()
+                            && it.location() == meaning.location
+                    })
+            }
+        };
+        match meanings {
+            [] => Standing::Open,
+            _ if meanings.iter().any(is_ours) => Standing::Certain,
+            _ => Standing::Other,
+        }
+    }
+
+    fn mark(&mut self, places: &Places, is_label: bool, standing: Standing) {
+        for mention in &mut self.mentions {
+            let may_change = mention.standing == Standing::Open
+                || standing == Standing::Certain && mention.occurrence.role != Role::Declaration;
+            let probe =
+                mention.probe().filter(|it| may_change && (*it != mention.occurrence) == is_label);
+            if probe.is_some_and(|probe| holds(places, &mention.file, probe)) {
+                mention.decide(standing);
+            }
+        }
+    }
+
+    /// Deals with the uses that are at no mention: in a library, or in a template that finds the
+    /// name in its caller.
+    fn adopt(&mut self, uses: &Places) {
+        let Snapshot { files, workspace, .. } = self.names.snapshot;
+        for (source, offsets) in uses.values() {
+            let file = IndexedFile::new(source);
+            let is_here = |it: &Mention| it.file.source().path() == source.path();
+            let mut known: FxHashSet<_> = self
+                .mentions
+                .iter()
+                .filter(|it| is_here(it))
+                .map(|it| it.occurrence.range())
+                .collect();
+            let spelt = self.subject.occurrences_in(&file).filter(|&it| is_at(it, offsets));
+            let strays: Vec<_> = spelt
+                .filter(|it| {
+                    it.role != Role::Declaration
+                        && self.subject.can_be(it.role)
+                        && known.insert(it.range())
+                })
+                .collect();
+            if workspace.is_dependency(files, source.path()) {
+                let place =
+                    |it: Occurrence| FileRange { source: source.clone(), range: it.range() };
+                self.foreign_uses.extend(strays.into_iter().map(place));
+                continue;
+            }
+            let strays =
+                strays.into_iter().filter_map(|it| self.judge(&self.names.resolver, &file, it));
+            let strays: Vec<_> =
+                strays.map(|it| Mention { standing: Standing::Certain, ..it }).collect();
+            self.mentions.extend(strays);
+        }
+    }
+
+    pub(super) fn is_in_generic_code(&self, mention: &Mention) -> bool {
+        is_in_generic_code(
+            &self.names.resolver.tree(&mention.file),
+            mention.occurrence.range().start(),
+        )
+    }
+
+    /// Whether a library's generic code may call it, as a table calls `hash`.
+    fn may_be_used_by_library(&self) -> bool {
+        let Snapshot { files, workspace, .. } = self.names.snapshot;
+        let resolver = &self.names.resolver;
+        let may_call = |file: &IndexedFile| {
+            let mut calls = self
+                .subject
+                .occurrences_in(file)
+                .filter(|it| it.role != Role::Declaration)
+                .peekable();
+            calls.peek().is_some()
+                && workspace.is_dependency(files, file.source().path())
+                && calls.any(|it| is_in_generic_code(&resolver.tree(file), it.range().start()))
+        };
+        self.subject.kind().is_some_and(K::is_routine) && resolver.program().iter().any(may_call)
+    }
+
+    fn roots_that_may_instantiate(&self) -> Vec<(Arc<Root>, Arc<Source>)> {
+        let Snapshot { files, workspace, .. } = self.names.snapshot;
+        let home = self.subject.meaning.location.source.path();
+        let mut roots = workspace.roots(files);
+        roots.retain(|root| workspace.reaches_file(files, root, home));
+        roots.push(self.names.resolver.root().clone());
+        roots
+            .into_iter()
+            .filter_map(|root| Some((root.clone(), files.read(&root.file).ok()?)))
+            .collect()
+    }
+}
+
+impl<'a> Record<'a> {
+    fn holding(snapshot: &'a Snapshot, needed: Vec<(Arc<Root>, Arc<Source>)>) -> Vec<Record<'a>> {
+        let mut records: Vec<Record> = Vec::new();
+        let mut seen = FxHashSet::default();
+        for (root, source) in needed {
+            let key = suggest::sharing_key(&root);
+            if !seen.insert((key, source.path().to_owned())) {
+                continue;
+            }
+            match records.iter_mut().find(|it| suggest::sharing_key(&it.root) == key) {
+                Some(record) => record.sources.push(source),
+                None => records.push(Record { snapshot, root, sources: vec![source] }),
+            }
+        }
+        records
+    }
+
+    fn uses(&self, names: &[FileRange]) -> anyhow::Result<Places> {
+        let mut places = Places::default();
+        for name in names {
+            for place in self.compiler(name).uses(name.range, &self.sources)? {
+                let Ok(source) = self.snapshot.files.read(&place.path) else { continue };
+                let offset = place.point.offset(source.text());
+                let entry = places.entry(Revision::of(source.path()));
+                entry.or_insert_with(|| (source, FxHashSet::default())).1.insert(offset);
+            }
+        }
+        Ok(places)
+    }
+
+    fn definitions(&self, name: &FileRange) -> anyhow::Result<Vec<Symbol>> {
+        self.compiler(name).recorded_definitions(name.range, &self.sources)
+    }
+
+    fn compiler(&self, name: &FileRange) -> suggest::Compiler<'_> {
+        self.snapshot.compiler(&name.source, Urgency::Interactive).under(self.root.clone())
+    }
+}
+
+fn holds(places: &Places, file: &IndexedFile, name: Occurrence) -> bool {
+    places.get(&Revision::of(file.source().path())).is_some_and(|(_, offsets)| is_at(name, offsets))
+}
+
+/// The compiler may point inside a backtick.
+fn is_at(name: Occurrence, offsets: &FxHashSet<TextSize>) -> bool {
+    let second = name.range().start() + TextSize::new(1);
+    offsets.contains(&name.range().start())
+        || name.range().contains(second) && offsets.contains(&second)
+}

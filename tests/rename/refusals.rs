@@ -1,0 +1,96 @@
+//! Renames that would break the build, or change what it does.
+
+use expect_test::expect;
+
+use crate::Fixture;
+
+#[test]
+fn each_refusal_has_its_reason_and_its_place() {
+    let fixture = Fixture::new(
+        r#"
+#- main.nim
+import std/[hashes, sets]
+type
+  Key = ref object
+    ①id, rank: int
+  Tag = object
+proc ②hash(key: Key): Hash = key.id
+proc label(key: Key): int = 1
+proc ③abs(x: cint): cint {.importc.}
+proc ④`+`(a, b: Key): int = 1
+proc ⑤weigh(x: int): int = x
+proc weigh[T](x: T): int = 0
+proc total[T](x: T): int = weigh(x)
+proc ⑥mark(x: Key): int = 1
+proc mark(x: Tag): int = 2
+proc unused[T](x: T): int = mark(x[0])
+let limit = 10
+proc work(): int =
+  let ⑦step = 2
+  var ⑧raw = 1
+  {.emit: "`raw` = 2;".}
+  ⑨result = step + limit + raw
+  block:
+    let inner = 3
+    result += step + inner
+type Walk = object
+iterator ⑩items(walk: Walk): int = yield 1
+for each in Walk(): ⑪echo each, total(1), total("a"), Key().label, [Key()].toHashSet.len
+"#,
+    );
+    let attempts = [
+        ('⑦', "2nd"),
+        ('⑦', "two words"),
+        ('⑦', "a__b"),
+        ('⑦', "end"),
+        ('①', "rank"),
+        ('⑦', "raw"),
+        ('⑦', "limit"),
+        ('⑦', "inner"),
+        ('①', "label"),
+        ('②', "digest"),
+        ('③', "fresh"),
+        ('④', "fresh"),
+        ('⑤', "fresh"),
+        ('⑥', "fresh"),
+        ('⑧', "fresh"),
+        ('⑨', "fresh"),
+    ];
+    let refusals = attempts.map(|(sign, name)| fixture.refusal(sign, name));
+    expect![[r#"
+        `2nd` is not a Nim identifier
+        `two words` is not a Nim identifier
+        `a__b` is not a Nim identifier
+        `end` is a keyword: give it in backticks
+        `rank` is already declared there | id, rank: int
+        `raw` is already declared there | var raw = 1
+        this `limit` could come to mean the renamed symbol | result = step + limit + raw
+        this use could come to mean another `inner` | result += step + inner
+        this `label` could come to mean the renamed symbol | for each in Walk(): echo each, total(1), total("a"), Key().label, [Key()].toHashSet.len
+        `hash` is used by code outside the workspace | hc = hash(key)
+        `abs` is also its name in foreign code: spell that out in its pragma first | proc abs(x: cint): cint {.importc.}
+        `+` is an operator | proc `+`(a, b: Key): int = 1
+        in another instance, this `weigh` means `proc weigh[T](x: T): int` | proc total[T](x: T): int = weigh(x)
+        cannot tell which `mark` is meant in code that is not compiled | proc unused[T](x: T): int = mark(x[0])
+        `raw` may be used in this string of foreign code | {.emit: "`raw` = 2;".}
+        `result` is declared by the language | result = step + limit + raw"#]].assert_eq(&refusals.join("\n"));
+    assert!(fixture.refusal('⑩', "fresh").starts_with("the result would not compile: "));
+    assert!(fixture.refusal('⑪', "fresh").starts_with("`echo` is declared outside the workspace"));
+}
+
+#[test]
+fn an_old_error_or_a_harmless_namesake_is_no_obstacle() {
+    let fixture = Fixture::new(
+        "
+#- main.nim
+type
+  Lamp = object
+    ①watts: int
+  Room = object
+    fresh: int
+let wrong: int = \"three\"
+echo [Lamp()][0].①watts, [Room()][0].fresh
+",
+    );
+    fixture.assert_rename('①');
+}
