@@ -3,7 +3,7 @@
 WITH_NIM = bin="$${NIM_BIN:-$$(.ci/toolchain nim)}" && export PATH="$$bin:$$PATH" &&
 SERVER = $(CURDIR)/target/release/nimlangserver
 
-.PHONY: build install demo test test-neovim lint bench soak
+.PHONY: build install demo test test-neovim lint check-cross bench soak
 
 build:
 	cargo build --release --locked
@@ -19,10 +19,11 @@ demo: build
 	cd ../typo && { show check; [ $$? -eq 1 ]; }
 
 test:
-	$(WITH_NIM) cargo test --locked
+	$(WITH_NIM) cargo test --locked $(ARGS)
 
+# Building a test builds the server as the tests have it, with nothing compiled a second time.
 test-neovim:
-	cargo build --locked
+	cargo build --locked --test lsp
 	$(WITH_NIM) nvim="$$(.ci/toolchain nvim)/nvim" && PATH="$(CURDIR)/target/debug:$$PATH" \
 	"$$nvim" --clean --headless -n -i NONE -l tests/editors/neovim.lua testdata/projects/shop/src/till.nim
 
@@ -31,6 +32,10 @@ lint:
 	cargo clippy --locked --all-targets -- -D warnings
 	"$$(.ci/toolchain shellcheck)/shellcheck" $$(grep -ls '^#!.*sh$$' .ci/*)
 	"$$(.ci/toolchain luacheck)/luacheck" --quiet --globals vim -- tests/editors
+
+check-cross:
+	bin="$$(.ci/toolchain cross)" && PATH="$$bin:$$PATH" RUSTFLAGS=-Dwarnings cargo check --locked \
+	--target-dir target/cross --target x86_64-pc-windows-msvc --target aarch64-apple-darwin
 
 # For example: make bench ARGS="--project ../chronos /usr/bin/nimlsp"
 bench:

@@ -19,13 +19,13 @@ pub struct Tree(Box<dyn ChildWrapper>);
 
 impl Tree {
     pub fn spawn(Launch { command, is_alone, .. }: Launch, priority: Priority) -> io::Result<Tree> {
-        let mut flags = CreationFlags(Default::default());
+        let mut flags = CreationFlags(0);
         if priority == Priority::Background {
-            flags.0.0 |= BELOW_NORMAL_PRIORITY_CLASS;
+            flags.0 |= BELOW_NORMAL_PRIORITY_CLASS;
         }
         // A console would need a process of its own.
         if is_alone {
-            flags.0.0 |= DETACHED_PROCESS;
+            flags.0 |= DETACHED_PROCESS;
         }
         let child =
             CommandWrap::from(command).wrap(flags).wrap(JobObject).wrap(KillOnDrop).spawn()?;
