@@ -15,6 +15,9 @@ use anyhow::anyhow;
 use parking_lot::{Condvar, Mutex};
 
 const MAX_UNWRITTEN_BYTES: usize = 4 << 20;
+/// In its socket mode, the VS Code plug-in kills a server that has written 1 MiB to standard error.
+const MAX_UNASKED_BYTES: usize = 900 << 10;
+const LAST_RECORD: &[u8] = b"The log ends here. Set RUST_LOG=warn for one without a limit.\n";
 const FLUSH_PATIENCE: Duration = Duration::from_millis(200);
 
 static UNWRITTEN: Mutex<Unwritten> = Mutex::new(Unwritten { records: VecDeque::new(), bytes: 0 });
@@ -56,11 +59,15 @@ pub(super) fn flush_log() {
 }
 
 fn write_forever() {
+    let mut allowance = std::env::var_os("RUST_LOG").map_or(MAX_UNASKED_BYTES, |_| usize::MAX);
     let mut unwritten = UNWRITTEN.lock();
     loop {
         while let Some(record) = unwritten.records.pop_front() {
             drop(unwritten);
-            drop(io::stderr().write_all(&record));
+            if allowance > 0 {
+                allowance = allowance.saturating_sub(record.len());
+                drop(io::stderr().write_all(if allowance > 0 { &record } else { LAST_RECORD }));
+            }
             unwritten = UNWRITTEN.lock();
             unwritten.bytes -= record.len();
         }

@@ -12,8 +12,8 @@ mod programs;
 mod test_events;
 mod test_program;
 
-pub use check_output::parse as parse_check_output;
 pub use check::{Report, check};
+pub use check_output::parse as parse_check_output;
 pub use expand::{expand_arc, expand_macro};
 pub use format::{Choice, FormatterProgram, NphRules};
 pub use git::changed_since;

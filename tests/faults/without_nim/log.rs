@@ -1,9 +1,10 @@
-//! What the log says of a fault of our own.
+//! What the log says of a fault of our own, and how much it says unasked.
 
 use std::process::Command;
 
 use nimlangserver::process::{clean_up, guarded, start_log};
 
+use crate::support::Project;
 use crate::{assert_has, finish};
 
 const IS_SUBJECT: &str = "NIMLANGSERVER_TEST_PANIC";
@@ -25,4 +26,17 @@ fn a_panic_is_logged_with_its_backtrace_unasked() {
     assert_eq!(code, 0, "{log}");
     assert_has(&log, "on purpose");
     assert_has(&log, "logging::guarded");
+}
+
+#[test]
+fn unasked_it_stays_below_the_megabyte_at_which_vs_code_kills_the_server() {
+    let project = Project::new("");
+    let mut setup = super::setup(&project);
+    let log = project.beside("log");
+    setup.command.env_remove("RUST_LOG").stderr(std::fs::File::create(&log).unwrap());
+    let mut editor = setup.start();
+    (0..200).for_each(|_| editor.notify("textDocument/didOpen", "x".repeat(10_000).into()));
+    drop(editor);
+    let log = std::fs::read_to_string(log).unwrap();
+    assert!(log.len() < 1 << 20 && log.ends_with("without a limit.\n"), "{} bytes", log.len());
 }
