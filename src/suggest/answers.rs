@@ -10,7 +10,7 @@ use super::wire::Reply;
 use crate::vfs::Revision;
 
 const MAX_ANSWERS: usize = 512;
-const MAX_BYTES: usize = 2 << 20;
+const MAX_BYTES: usize = 1 << 20;
 
 pub type Answer = Result<Arc<Reply>, Failure>;
 

@@ -436,11 +436,13 @@ fn the_deepest_trees_fit_a_small_stack() {
 }
 
 #[test]
-fn the_warm_up_covers_workspace_and_library_unless_stopped() {
-    let fixture = Fixture::new("#- lone.nim\n#- main.nim\n");
+fn the_warm_up_covers_the_workspace_and_what_it_imports_unless_stopped() {
+    let fixture = Fixture::new("#- lone.nim\n#- main.nimble\n#- main.nim\nimport std/json\n");
     let warm_up = |stop| index::warm_up(&fixture.files, &fixture.workspace, &AtomicBool::new(stop));
     assert_eq!(warm_up(true), 0);
-    assert!(warm_up(false) > 200);
+    let graph = fixture.workspace.graph(&fixture.files, fixture.resolver().root());
+    assert!(graph.sources().any(|source| source.path().ends_with("parsejson.nim")));
+    assert_eq!(warm_up(false), graph.sources().count() + ["lone.nim", "main.nimble"].len());
 }
 
 #[test]
