@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::syntax::{Node, NodeKind as N, TokenKind as T, Tree};
-use crate::text::{Name, TextRange, TextSize};
+use crate::text::{Name, TextRange, TextSize, same_identifier};
 use crate::vfs::Source;
 
 /// Knows which routines of a program may evaluate an argument at compile time.
@@ -33,7 +33,9 @@ pub fn focused(
     let Some(here) = trees.first() else { return Vec::new() };
     // The compiler stops within the statement that holds the cursor.
     let around: Vec<_> = here.enclosing(cursor).filter(|node| node.kind() != N::Module).collect();
-    let end = around.last().map_or(cursor, |statement| statement.range().end());
+    let is_reordered = trees.iter().any(|tree| has_option(tree, "codeReordering"));
+    let last = if is_reordered { Some(here.root()) } else { around.last().copied() };
+    let end = last.map_or(cursor, |statement| statement.range().end());
     let is_reached =
         |node: Node| !std::ptr::eq(node.tree(), &**here) || node.range().start() <= end;
     let hidden_body = |routine: Node<'_>| {
@@ -47,7 +49,7 @@ pub fn focused(
     let mut needed = Vec::new();
     for (tree, routines) in trees.iter().zip(&routines) {
         let bodies: Vec<_> = routines.iter().filter_map(|it| hidden_body(*it)).collect();
-        let runs_early = pushes_compile_time(tree);
+        let runs_early = has_option(tree, "compileTime");
         let mut shown = vec![tree.root()];
         while let Some(node) = shown.pop() {
             let is_hidden =
@@ -137,9 +139,10 @@ fn has_word(routine: Node<'_>, part: N, word: &str) -> bool {
     routine.child(part).is_some_and(|it| it.descendants().any(|node| node.is_name(word)))
 }
 
-fn pushes_compile_time(tree: &Tree) -> bool {
+/// Whether a pragma that stands alone at the top level has `word`, as a name or as a string.
+fn has_option(tree: &Tree, word: &str) -> bool {
     let pragmas = tree.root().children().filter(|statement| statement.kind() == N::Pragma);
-    pragmas.flat_map(Node::descendants).any(|word| word.is_name("compileTime"))
+    pragmas.flat_map(Node::descendants).any(|it| same_identifier(it.text().trim_matches('"'), word))
 }
 
 fn is_called_at_run_time(name: Node<'_>, evaluators: &mut Evaluators) -> bool {
@@ -290,6 +293,12 @@ proc inferred(): auto =
         {
             assert_eq!(kept(statement), "here wrapped inferred", "{statement}");
         }
+    }
+
+    #[test]
+    fn reordered_code_may_need_what_follows_the_cursor() {
+        let statement = "discard\n{.experimental: \"codeReordering\".}\nblock:";
+        assert_eq!(kept(statement), "later helper size wrapped inferred");
     }
 
     #[test]
