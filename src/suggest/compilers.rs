@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::actor::{Actor, Job, Outcome, State, Status, Urgency};
+use super::right_of_way::RightOfWay;
 use super::session::{Role, Setup};
 use crate::config::Settings;
 use crate::process::{Cancel, Cancelled};
@@ -21,6 +22,7 @@ const MAX_EAGER: usize = 2;
 const MAX_ACTORS: usize = 32;
 
 pub struct Compilers {
+    pub right_of_way: RightOfWay,
     owner: usize,
     /// `None` once shut down.
     actors: Mutex<Option<Actors>>,
@@ -36,6 +38,7 @@ impl Compilers {
         static OWNERS: AtomicUsize = AtomicUsize::new(0);
         let owner = OWNERS.fetch_add(1, Ordering::Relaxed);
         Compilers {
+            right_of_way: RightOfWay::default(),
             owner,
             actors: Mutex::new(Some(Actors::default())),
             on_change: Arc::new(on_change),
@@ -49,7 +52,7 @@ impl Compilers {
         workspace: &Workspace,
         root: Arc<Root>,
     ) -> anyhow::Result<()> {
-        self.start(files, workspace, root).map(drop)
+        self.start(files, workspace, root).map(|started| self.right_of_way.give_to(started))
     }
 
     /// Starts the first few entry points, one at a time and after the roots of open files, so that

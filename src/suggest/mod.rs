@@ -21,6 +21,7 @@ mod pipe;
 mod questions;
 mod record;
 mod rewrite;
+mod right_of_way;
 mod session;
 mod wire;
 
@@ -32,4 +33,5 @@ pub use message::{Message, Place, Point, Severity};
 pub use pipe::{Failure, FailureKind};
 pub use questions::Compiler;
 pub use record::sharing_key;
+pub use right_of_way::RightOfWay;
 pub use wire::{ExceptionHint, Expansion, Reply, Symbol};

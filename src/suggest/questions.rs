@@ -284,6 +284,7 @@ impl<'a> Compiler<'a> {
         }
         let (reply, replies) = bounded(1);
         let (urgency, cancel) = (self.urgency, self.cancel.clone());
+        let _claim = (urgency == Urgency::Interactive).then(|| self.compilers.right_of_way.claim());
         actor.submit(Job { setup, query: Some((key, query)), urgency, cancel, reply });
         select! {
             recv(replies) -> reply => reply.map_err(|_| Cancelled)?,

@@ -45,3 +45,20 @@ let rank = ranks
         editor.replace("work.nim", "proc plain", "\nproc plain");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn members_are_known_before_the_dot_is_typed() {
+    let project = Project::new("import std/strutils\nlet words = \"a b\".split\ndiscard word\n");
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    assert_eq!(editor.hover("main.nim", "let $0words"), "let words: seq[string]");
+    editor.replace("main.nim", "discard word", "discard words");
+    editor.settle();
+    // The compiler takes one question at a time, so after this one it has none left.
+    assert_eq!(editor.hover("main.nim", "let $0words"), "let words: seq[string]");
+    let compiler = editor.status()["nimsuggestInstances"][0]["pid"].as_u64().unwrap();
+    crate::support::signal(compiler as u32, "STOP");
+    editor.replace("main.nim", "discard words", "discard words.");
+    assert_eq!(editor.ask("completion", "main.nim", "words.$0")["isIncomplete"], false);
+    assert!(editor.completions("main.nim", "words.$0").contains(&"join".to_owned()));
+}

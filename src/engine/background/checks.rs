@@ -51,7 +51,10 @@ impl Background {
             let (revision, cancel) = (revisions[&id], Cancel::default());
             self.checks.insert(id.clone(), (revision, cancel.clone()));
             let snapshot = Snapshot { cancel, ..snapshot.clone() };
-            let check = move || ide::check(&snapshot, &root, Priority::Background);
+            let check = move || {
+                snapshot.services.compilers.right_of_way.wait(&snapshot.cancel)?;
+                ide::check(&snapshot, &root, Priority::Background)
+            };
             self.spawn(check, move |outcome| Input::Checked(id, revision, outcome));
         }
     }

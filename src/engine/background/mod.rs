@@ -29,11 +29,14 @@ use crate::ide::{self, Diagnostic, Snapshot, Verdict};
 use crate::index;
 use crate::process::{Cancel, Cancelled};
 use crate::project::{MissingToolchain, Root, RootId};
+use crate::text::Text;
 use crate::vfs::{Revision, Source};
 
 /// The pauses in typing after which nimsuggest, and then `nim check`, look at the text.
 const PROVISIONAL_DELAY: Duration = Duration::from_millis(150);
 const CHECK_DELAY: Duration = Duration::from_millis(600);
+/// Lets the requests that come with a keystroke go first.
+const ANTICIPATION_DELAY: Duration = Duration::from_millis(10);
 /// Lets a burst of changes on disk finish.
 const DISK_DELAY: Duration = Duration::from_millis(100);
 
@@ -76,6 +79,8 @@ struct Background {
     has_warmed: bool,
     /// When each kind of work is next due.
     survey_at: Option<Instant>,
+    /// With the text before the last edit.
+    anticipation_at: Option<(Instant, Arc<Text>)>,
     provisional_at: Option<Instant>,
     check_at: Option<(Instant, Extent)>,
     checks: FxHashMap<RootId, (Revision, Cancel)>,
@@ -120,6 +125,7 @@ pub fn spawn(
             is_surveying: false,
             has_warmed: false,
             survey_at: None,
+            anticipation_at: None,
             provisional_at: None,
             check_at: None,
             checks: FxHashMap::default(),
@@ -140,7 +146,9 @@ impl Background {
     fn run(mut self, inputs: &Receiver<Input>) {
         while !self.stop.is_cancelled() {
             let survey_at = self.survey_at.filter(|_| !self.is_surveying);
-            let due = [survey_at, self.provisional_at, self.check_at.map(|(at, _)| at)];
+            let anticipation_at = self.anticipation_at.as_ref().map(|(at, _)| *at);
+            let due =
+                [survey_at, anticipation_at, self.provisional_at, self.check_at.map(|(at, _)| at)];
             let first = select! {
                 recv(inputs) -> input => Some(input.unwrap_or(Input::Stop)),
                 recv(due.into_iter().flatten().min().map_or_else(never, at)) -> _ => None,
@@ -173,6 +181,9 @@ impl Background {
         let now = Instant::now();
         if !self.is_surveying && self.survey_at.take_if(|at| *at <= now).is_some() {
             self.start_survey(&snapshot);
+        }
+        if let Some((_, earlier)) = self.anticipation_at.take_if(|(at, _)| *at <= now) {
+            self.start_anticipation(&snapshot, earlier);
         }
         if self.provisional_at.take_if(|at| *at <= now).is_some() {
             self.start_provisional(&snapshot);
@@ -214,6 +225,11 @@ impl Background {
     fn receive(&mut self, input: Input) -> Option<Trigger> {
         match input {
             Input::Changed(state, trigger, generation) => {
+                let edited =
+                    state.overlays().documents().last().filter(|_| trigger == Trigger::Edited);
+                let earlier = edited.and_then(|it| self.state.overlays().by_spelling(&it.path));
+                self.anticipation_at =
+                    earlier.map(|it| (Instant::now() + ANTICIPATION_DELAY, it.text.clone()));
                 (self.state, self.generation) = (state, generation);
                 return Some(trigger);
             }
@@ -333,6 +349,13 @@ impl Background {
             }
             None => {}
         }
+    }
+
+    fn start_anticipation(&self, snapshot: &Snapshot, earlier: Arc<Text>) {
+        let Some(document) = snapshot.files.overlays().documents().last().cloned() else { return };
+        let snapshot = Snapshot { cancel: self.side_work.clone(), ..snapshot.clone() };
+        let ask = move || ide::anticipate_members(&snapshot, earlier.as_str(), document.source());
+        self.workers.spawn(ask, drop);
     }
 
     fn start_provisional(&mut self, snapshot: &Snapshot) {
