@@ -74,6 +74,7 @@ impl Engine {
         let (status_changed, hints_wanted) = (to_door.clone(), inputs.clone());
         let services = Services {
             compilers: Compilers::new(move || drop(status_changed.send(Event::StatusChanged))),
+            catalogs: Default::default(),
             checks: CheckCache::default(),
             test_runs: Default::default(),
             exception_hints: ExceptionHints::new(move || {
@@ -196,6 +197,7 @@ impl Controls {
     /// Runs `nim check` again, even if nothing is known to have changed.
     pub fn recheck(&self) {
         self.services.checks.clear();
+        self.services.catalogs.clear();
         drop(self.inputs.send(Input::Recheck));
     }
 }

@@ -23,6 +23,8 @@ pub struct Diagnostic {
     /// The compiler's name for a warning or hint.
     pub code: Option<String>,
     pub related: Vec<(FileRange, String)>,
+    /// For an undeclared name, the names in scope that the compiler finds close to it.
+    pub spellings: Vec<String>,
 }
 
 /// What `nim check` said about one root.
@@ -53,6 +55,7 @@ pub fn syntax_errors(source: &Arc<Source>) -> Vec<Diagnostic> {
         message: error.message.clone(),
         code: None,
         related: Vec::new(),
+        spellings: Vec::new(),
     });
     errors.collect()
 }
@@ -75,15 +78,13 @@ pub fn check(
     priority: Priority,
 ) -> anyhow::Result<Arc<Verdict>> {
     let Snapshot { files, workspace, services, cancel } = snapshot;
+    if let Some(known) = known_verdict(snapshot, root) {
+        return Ok(known);
+    }
     let graph = workspace.graph(files, root);
     let revision = Verdict::revision(root, &graph);
     let key = (root.id(), snapshot.settings().trust);
     let embedded = embedded_files::revision(snapshot, &graph);
-    if let Some((known_embedded, known)) = services.checks.0.lock().get(&key)
-        && (known.revision, Some(*known_embedded)) == (revision, embedded)
-    {
-        return Ok(known.clone());
-    }
     files.read(&root.file)?;
     let report = tools::check(files, snapshot.settings(), root, &graph, priority, cancel)?;
     let tools::Report { messages, compiled, breakdown } = report;
@@ -93,6 +94,16 @@ pub fn check(
         services.checks.0.lock().insert(key, (embedded, verdict.clone()));
     }
     Ok(verdict)
+}
+
+/// What [`check`] would say, if it would not have to run the compiler.
+pub fn known_verdict(snapshot: &Snapshot, root: &Root) -> Option<Arc<Verdict>> {
+    let key = (root.id(), snapshot.settings().trust);
+    let (embedded, known) = snapshot.services.checks.0.lock().get(&key)?.clone();
+    let graph = snapshot.workspace.graph(&snapshot.files, root);
+    let is_current = known.revision == Verdict::revision(root, &graph)
+        && embedded_files::revision(snapshot, &graph) == Some(embedded);
+    is_current.then_some(known)
 }
 
 /// In order of place, each once.
@@ -151,6 +162,24 @@ fn diagnostics(snapshot: &Snapshot, root: &Root, messages: Vec<Message>) -> Vec<
     merged(messages.into_iter().filter_map(|message| locator.diagnostic(message)))
 }
 
+/// The compiler lists the nearest names however far they are, as `(edits, scopes): 'name'`.
+fn split_spellings(text: &str) -> (String, Vec<String>) {
+    let (message, list) = text.split_once("\ncandidates (edit distance").unwrap_or((text, ""));
+    let length = message.split('\'').nth(1).map_or(0, str::len);
+    let candidates = list.lines().filter_map(|line| {
+        let (edits, rest) = line.strip_prefix(" (")?.split_once(", ")?;
+        let (scopes, name) = rest.split_once("): '")?;
+        let (edits, scopes) = (edits.parse::<usize>().ok()?, scopes.parse::<usize>().ok()?);
+        let is_close = edits <= (length / 3).max(2) && 2 * edits <= length;
+        is_close.then_some((2 * edits + scopes, name.split('\'').next()?.to_owned()))
+    });
+    let mut candidates: Vec<_> = candidates.collect();
+    candidates.sort();
+    let mut seen = FxHashSet::default();
+    let names = candidates.into_iter().map(|(_, name)| name);
+    (message.to_owned(), names.filter(|name| seen.insert(name.clone())).collect())
+}
+
 struct Locator<'a> {
     snapshot: &'a Snapshot,
     root: &'a Root,
@@ -189,7 +218,8 @@ impl Locator<'_> {
             let note = "this command is not run while checking, so it gives an empty string";
             related.extend(skipped.map(|call| (call, note.to_owned())));
         }
-        Some(Diagnostic { location, severity, message: text, code, related })
+        let (message, spellings) = split_spellings(&text);
+        Some(Diagnostic { location, severity, message, code, related, spellings })
     }
 
     fn is_users(&self, location: &FileRange) -> bool {

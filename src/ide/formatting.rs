@@ -33,16 +33,6 @@ pub fn format(
     Ok(edits(source.text(), &formatted))
 }
 
-/// `text` after `edits`, which are in order and apart.
-pub fn formatted_text(text: &str, edits: &[TextEdit]) -> String {
-    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
-    for TextEdit { range, new_text } in edits {
-        result.extend([&text[done..range.start().into()], new_text]);
-        done = range.end().into();
-    }
-    result + &text[done..]
-}
-
 fn plain(text: &str) -> String {
     let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     text.replace("\r\n", "\n").replace('\r', "\n")
@@ -100,9 +90,12 @@ fn changed_lines(old: &str, new: &str) -> Vec<(Range<usize>, Range<usize>)> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use proptest::prelude::*;
 
     use super::*;
+    use crate::vfs::FileEdits;
 
     #[test]
     fn only_what_differs_is_touched() {
@@ -117,8 +110,10 @@ mod tests {
         #[test]
         fn edits_give_the_formatted_text(old in "x\n[aé \n]{0,30}", new in "[aé \n]{0,30}") {
             let dressed = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-            let text = Text::new(dressed(&old));
-            prop_assert_eq!(formatted_text(text.as_str(), &edits(&text, &new)), dressed(&new));
+            let text = Arc::new(Text::new(dressed(&old)));
+            let edits = edits(&text, &new);
+            let source = Arc::new(Source::new("a.nim".into(), text, false));
+            prop_assert_eq!(FileEdits { source, edits }.new_text(), dressed(&new));
         }
     }
 }

@@ -1,10 +1,11 @@
-//! Inferred types after names, and marks around calls that can raise.
+//! Inferred types after names, parameters' names before arguments, and marks around calls that can raise.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::meaning::is_type;
+use super::meaning::{Names, is_type};
+use super::parameter_hints::parameter_hints;
 use super::{Answer, Snapshot, rendering};
 use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::suggest::Urgency;
@@ -23,9 +24,17 @@ pub struct HintOptions {
 pub struct Hint {
     pub offset: TextSize,
     pub label: String,
+    pub kind: HintKind,
     pub tooltip: Option<String>,
     /// Whether writing the label at its place gives the same program.
     pub is_insertable: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HintKind {
+    Type,
+    Parameter,
+    Exception,
 }
 
 pub fn inlay_hints(
@@ -37,6 +46,9 @@ pub fn inlay_hints(
     let types =
         if wanted.types { type_hints(snapshot, source, options.range) } else { Ok(Vec::new()) };
     let mut hints = Answer::or_guess(types, Vec::new)?;
+    if wanted.parameters {
+        hints.value.extend(parameter_hints(&Names::new(snapshot, source), options.range));
+    }
     if wanted.exceptions && !(wanted.exception_left.is_empty() && wanted.exception_right.is_empty())
     {
         let calls =
@@ -50,6 +62,7 @@ pub fn inlay_hints(
             hints.value.extend(shown.map(|(offset, label)| Hint {
                 offset,
                 label: label.clone(),
+                kind: HintKind::Exception,
                 tooltip: Some(tooltip.clone()),
                 is_insertable: false,
             }));
@@ -59,7 +72,7 @@ pub fn inlay_hints(
     Ok(hints)
 }
 
-fn type_hints(
+pub(super) fn type_hints(
     snapshot: &Snapshot,
     source: &Arc<Source>,
     range: TextRange,
@@ -94,7 +107,13 @@ fn type_hints(
         let is_generic = tree.is_in_template(binding.range().start())
             || binding.ancestors().any(|node| node.child(NodeKind::GenericParams).is_some());
         let (offset, label) = (binding.range().end(), format!(": {name}"));
-        Some(Hint { offset, label, tooltip: None, is_insertable: is_alone && !is_generic })
+        Some(Hint {
+            offset,
+            label,
+            kind: HintKind::Type,
+            tooltip: None,
+            is_insertable: is_alone && !is_generic,
+        })
     });
     Ok(hints.collect())
 }

@@ -9,19 +9,24 @@ mod completion;
 mod coverage;
 mod definition;
 mod diagnostics;
+mod editing;
 mod embedded_files;
 mod exception_hints;
 mod expansion;
+mod fixes;
 mod folding;
 mod formatting;
 mod hover;
 mod implementations;
+mod imports;
 mod inheritance;
 mod inlay_hints;
 mod links;
 mod meaning;
 mod module_api;
+mod move_files;
 mod outline;
+mod parameter_hints;
 mod references;
 mod rename;
 mod rendering;
@@ -38,6 +43,7 @@ mod type_definition;
 mod workspace_check;
 mod workspace_status;
 mod workspace_symbols;
+mod write_types;
 
 pub use calls::{CallSite, Calls, callees, callers, routines_at};
 pub use changes::is_affected;
@@ -47,18 +53,22 @@ pub use completion::{
 };
 pub use definition::{Navigation, Target, declaration, definition};
 pub use diagnostics::{
-    CheckCache, Diagnostic, Verdict, check, merged, provisional_errors, syntax_errors,
+    CheckCache, Diagnostic, Verdict, check, known_verdict, merged, provisional_errors,
+    syntax_errors,
 };
 pub use exception_hints::ExceptionHints;
 pub use expansion::{Expansion, expand_arc, expand_macro, expand_name, macro_at, routine_name_at};
+pub use fixes::{Complaint, Fix, quick_fixes};
 pub use folding::{Fold, FoldKind, folds};
-pub use formatting::{format, formatted_text};
+pub use formatting::format;
 pub use hover::{Description, Hover, hover};
 pub use implementations::{implementations, method_family};
+pub use imports::{Catalogs, add_import, exports_named, organize_imports};
 pub use inheritance::{subtypes, supertype, types_at};
-pub use inlay_hints::{Hint, HintOptions, inlay_hints};
+pub use inlay_hints::{Hint, HintKind, HintOptions, inlay_hints};
 pub use links::{Link, LinkTarget, links};
 pub use module_api::{Export, ModuleApi, module_api, modules_named};
+pub use move_files::{Move, move_files};
 pub use outline::{OutlineItem, outline};
 pub use references::{Reference, Uses, highlights, references, uses};
 pub use rename::*;
@@ -77,3 +87,4 @@ pub use workspace_status::{WorkspaceStatus, workspace_status};
 pub use workspace_symbols::{
     MAX_WORKSPACE_SYMBOLS, SymbolSearch, search_workspace_symbols, workspace_symbols,
 };
+pub use write_types::write_types;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{CheckCache, ExceptionHints};
+use super::{Catalogs, CheckCache, ExceptionHints};
 use crate::config::Settings;
 use crate::process::{Cancel, Cancelled};
 use crate::project::{MissingToolchain, Workspace};
@@ -23,6 +23,7 @@ pub struct Snapshot {
 /// What lasts for a session. Each cache is keyed by the texts that it was computed from.
 pub struct Services {
     pub compilers: Compilers,
+    pub catalogs: Catalogs,
     pub checks: CheckCache,
     pub exception_hints: ExceptionHints,
     /// Ends the tests that are running, if any are.

@@ -1,4 +1,5 @@
-//! `textDocument/codeAction` and `textDocument/codeLens`. Neither waits for a compiler.
+//! `textDocument/codeAction` and `textDocument/codeLens`. Only an action that is asked for by
+//! its kind may start a compiler.
 
 use std::sync::Arc;
 
@@ -9,22 +10,25 @@ use lsp_types::{
 use serde_json::{Value, json};
 
 use super::context::Context;
-use super::{commands, testing};
+use super::{commands, fixes, testing};
 use crate::ide::{self, TestBlock};
 use crate::text::TextRange;
 use crate::vfs::Source;
 
 /// What the user has selected.
-struct Selection<'a> {
-    source: Arc<Source>,
-    range: TextRange,
-    params: &'a CodeActionParams,
+pub struct Selection<'a> {
+    pub source: Arc<Source>,
+    pub range: TextRange,
+    pub params: &'a CodeActionParams,
 }
 
 type Provider = fn(&Context, &Selection) -> anyhow::Result<Vec<CodeAction>>;
 
 /// In the order in which their actions are shown, each with the kind of all that it offers.
-const PROVIDERS: [(CodeActionKind, Provider); 4] = [
+const PROVIDERS: [(CodeActionKind, Provider); 7] = [
+    (CodeActionKind::QUICKFIX, fixes::quick_fixes),
+    (CodeActionKind::SOURCE_ORGANIZE_IMPORTS, fixes::organize_imports),
+    (CodeActionKind::new("source.writeTypes"), fixes::write_types),
     (CodeActionKind::SOURCE, tests),
     (CodeActionKind::SOURCE, expansions),
     (CodeActionKind::SOURCE, tasks),

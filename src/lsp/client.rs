@@ -60,6 +60,11 @@ impl Client {
         self.has("/textDocument/completion/completionItem/labelDetailsSupport")
     }
 
+    pub fn resolves_additional_edits(&self) -> bool {
+        let lazy = "/textDocument/completion/completionItem/resolveSupport/properties";
+        self.list(lazy).any(|property| property == "additionalTextEdits")
+    }
+
     pub fn takes_parameter_offsets(&self) -> bool {
         self.has("/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport")
     }

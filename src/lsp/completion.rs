@@ -1,16 +1,29 @@
-//! `textDocument/completion` and `textDocument/signatureHelp`.
+//! `textDocument/completion`, `completionItem/resolve` and `textDocument/signatureHelp`.
 
 use lsp_types::{
     CompletionItem, CompletionItemKind, CompletionItemLabelDetails, CompletionItemTag,
     CompletionList, CompletionParams, CompletionTextEdit, InsertTextFormat, ParameterInformation,
-    ParameterLabel, SignatureHelp, SignatureHelpParams, SignatureInformation, TextEdit,
+    ParameterLabel, SignatureHelp, SignatureHelpParams, SignatureInformation,
+    TextDocumentPositionParams, TextEdit,
 };
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::context::Context;
+use super::edits::text_edit;
 use super::markdown;
 use crate::ide::{self, CompletionKind, CompletionPlace};
 use crate::index::DeclarationKind;
 use crate::text::{Text, TextRange};
+
+const DOCUMENTATION_FORMATS: &str = "/textDocument/completion/completionItem/documentationFormat";
+
+/// The `data` of an item that needs an import.
+#[derive(Serialize, Deserialize)]
+struct Unimported {
+    module: String,
+    at: TextDocumentPositionParams,
+}
 
 pub fn complete(context: &Context, params: CompletionParams) -> anyhow::Result<CompletionList> {
     let (source, offset) = context.cursor(&params.text_document_position)?;
@@ -22,18 +35,24 @@ pub fn complete(context: &Context, params: CompletionParams) -> anyhow::Result<C
     }
     let completions = ide::complete(&context.snapshot, &source, offset)?.value;
     let (client, range) = (&context.client, context.range(&source, completions.range));
-    let documentation =
-        markdown::optional(client, "/textDocument/completion/completionItem/documentationFormat");
+    let documentation = markdown::optional(client, DOCUMENTATION_FORMATS);
     let (takes_snippets, takes_details) = (client.takes_snippets(), client.takes_label_details());
+    let is_lazy = client.resolves_additional_edits();
     let usable = completions
         .items
         .into_iter()
         .filter(|it| takes_snippets || it.kind != CompletionKind::Snippet);
     let items = usable.enumerate().map(|(rank, item)| {
         let overloads = (item.overloads > 0).then(|| format!("+{} more", item.overloads));
+        let import = |module: &String| {
+            vec![text_edit(context, &source, ide::add_import(&source, module, &item.label, offset))]
+        };
+        let at = || params.text_document_position.clone();
         CompletionItem {
             kind: Some(kind(item.kind)),
-            label_details: overloads.filter(|_| takes_details).map(|description| {
+            additional_text_edits: item.import.as_ref().filter(|_| !is_lazy).map(import),
+            data: item.import.clone().map(|module| json!(Unimported { module, at: at() })),
+            label_details: item.import.or(overloads).filter(|_| takes_details).map(|description| {
                 CompletionItemLabelDetails { detail: None, description: Some(description) }
             }),
             detail: Some(item.detail).filter(|detail| !detail.is_empty()),
@@ -51,6 +70,26 @@ pub fn complete(context: &Context, params: CompletionParams) -> anyhow::Result<C
         }
     });
     Ok(CompletionList { is_incomplete: completions.is_incomplete, items: items.collect() })
+}
+
+/// Other items are whole already. One that needs an import gets it, and its module's word on it.
+pub fn resolve(context: &Context, mut item: CompletionItem) -> anyhow::Result<CompletionItem> {
+    let Some(Unimported { module, at }) =
+        item.data.as_ref().and_then(|it| <_>::deserialize(it).ok())
+    else {
+        return Ok(item);
+    };
+    let (source, offset) = context.cursor(&at)?;
+    let import = ide::add_import(&source, &module, &item.label, offset);
+    item.additional_text_edits = Some(vec![text_edit(context, &source, import)]);
+    if let Some(first) =
+        ide::exports_named(&context.snapshot, &source, &module, &item.label).first()
+    {
+        let documentation = markdown::optional(&context.client, DOCUMENTATION_FORMATS);
+        item.documentation = first.documentation().and_then(|text| documentation(&text));
+        item.detail = Some(format!("{}  # import {module}", first.signature()));
+    }
+    Ok(item)
 }
 
 pub fn signature_help(

@@ -36,6 +36,8 @@ struct Delivery {
     pushed: FxHashMap<PathBuf, Url>,
     /// The open documents that the client pulls, each with the id of its last result.
     pulled: FxHashMap<Url, Option<String>>,
+    /// What each open document shows, however it got there.
+    open: FxHashMap<Url, Vec<lsp_types::Diagnostic>>,
     pulls_workspace: bool,
     /// The client has been asked to pull again, and has not begun to.
     awaits_pull: bool,
@@ -137,9 +139,10 @@ impl Publisher {
     pub fn publish(&self, update: &DiagnosticsUpdate, uris: &Uris) {
         let Some(findings) = self.findings(update, uris) else { return };
         let mut delivery = self.delivery.lock();
-        delivery
-            .pulled
-            .retain(|uri, _| uris.path(uri).is_ok_and(|it| uris.open_uri(&it).is_some()));
+        let is_open = |uri: &Url| uris.path(uri).is_ok_and(|path| uris.open_uri(&path).is_some());
+        delivery.open.insert(findings.uri.clone(), findings.items.clone());
+        delivery.open.retain(|uri, _| is_open(uri));
+        delivery.pulled.retain(|uri, _| is_open(uri));
         let is_stale = match delivery.pulled.get(&findings.uri) {
             Some(last) => *last != Some(findings.id()),
             None if delivery.pulls_workspace => true,
@@ -158,6 +161,10 @@ impl Publisher {
             delivery.awaits_pull = true;
             self.outbox.request("workspace/diagnostic/refresh", &());
         }
+    }
+
+    pub fn shown_in_open(&self, document: &Url) -> Vec<lsp_types::Diagnostic> {
+        self.delivery.lock().open.get(document).cloned().unwrap_or_default()
     }
 
     /// Notes a pull, and takes back what has been pushed for the files that it covers.
@@ -228,6 +235,8 @@ fn convert(
         message: diagnostic.message.clone(),
         related_information: Some(related.collect::<Vec<_>>()).filter(|it| !it.is_empty()),
         tags: tag.map(|tag| vec![tag]),
+        data: (!diagnostic.spellings.is_empty())
+            .then(|| json!({ "spellings": diagnostic.spellings })),
         ..lsp_types::Diagnostic::default()
     })
 }

@@ -6,8 +6,9 @@ use super::context::Context;
 use super::uris::NotAFile;
 use super::{
     actions, commands, completion, diagnostics, extension, formatting, hierarchy, hints, hover,
-    navigation, semantic_tokens, structure, symbols, tasks, testing,
+    navigation, renaming, semantic_tokens, structure, symbols, tasks, testing,
 };
+use crate::ide::Refusal;
 use crate::process::Cancelled;
 use crate::rpc::{self, ErrorCode, Outgoing, Payload, RequestId};
 use crate::vfs::ReadError;
@@ -35,6 +36,7 @@ pub fn route(method: &str) -> Option<Route> {
     use Lane::*;
     let table = Table { method, found: None }
         .on::<lsp::Completion, _>(Completion, completion::complete)
+        .on::<lsp::ResolveCompletionItem, _>(Syntax, completion::resolve)
         .on::<lsp::SignatureHelpRequest, _>(Compiler, completion::signature_help)
         .on::<lsp::HoverRequest, _>(Compiler, hover::hover)
         .on::<lsp::GotoDefinition, _>(Compiler, navigation::definition)
@@ -60,8 +62,11 @@ pub fn route(method: &str) -> Option<Route> {
         .on::<lsp::SemanticTokensFullRequest, _>(Syntax, semantic_tokens::full)
         .on::<lsp::SemanticTokensFullDeltaRequest, _>(Syntax, semantic_tokens::delta)
         .on::<lsp::SemanticTokensRangeRequest, _>(Syntax, semantic_tokens::range)
-        .on::<lsp::CodeActionRequest, _>(Syntax, actions::code_actions)
+        .on::<lsp::CodeActionRequest, _>(Compiler, actions::code_actions)
         .on::<lsp::CodeLensRequest, _>(Syntax, actions::lenses)
+        .on::<lsp::PrepareRenameRequest, _>(Compiler, renaming::prepare)
+        .on::<lsp::Rename, _>(Compiler, renaming::rename)
+        .on::<lsp::WillRenameFiles, _>(Command, renaming::before_moving)
         .on::<lsp::Formatting, _>(Compiler, formatting::format)
         .on::<lsp::WillSaveWaitUntil, _>(Compiler, formatting::before_save)
         .on::<lsp::ExecuteCommand, _>(Command, commands::execute)
@@ -87,6 +92,8 @@ pub fn failure(id: &RequestId, error: anyhow::Error) -> Outgoing {
             ErrorCode::ContentModified
         } else if error.is::<ReadError>() {
             ErrorCode::InvalidParams
+        } else if error.is::<Refusal>() {
+            ErrorCode::RequestFailed
         } else {
             log::warn!("a request failed: {error:#}");
             ErrorCode::RequestFailed

@@ -6,6 +6,7 @@ use lsp_types::{
 };
 
 use super::context::Context;
+use super::edits::text_edit;
 use super::feedback::tell;
 use crate::config::Verbosity;
 use crate::ide;
@@ -49,5 +50,5 @@ pub fn before_save(
 fn edits(context: &Context, document: &TextDocumentIdentifier) -> anyhow::Result<Vec<TextEdit>> {
     let source = context.source(document)?;
     let edits = ide::format(&context.snapshot, &source, Choice::Installed)?.into_iter();
-    Ok(edits.map(|it| TextEdit::new(context.range(&source, it.range), it.new_text)).collect())
+    Ok(edits.map(|it| text_edit(context, &source, it)).collect())
 }

@@ -8,6 +8,7 @@ use lsp_types::{
 use serde::Deserialize;
 
 use super::context::{Context, unless_failed};
+use super::feedback::with_progress;
 use super::symbols;
 use crate::ide::{self, Answer, Calls, Snapshot};
 use crate::index::{Declaration, IndexedFile};
@@ -48,9 +49,9 @@ pub fn incoming_calls(
     context: &Context,
     params: CallHierarchyIncomingCallsParams,
 ) -> anyhow::Result<Vec<CallHierarchyIncomingCall>> {
-    calls(context, &params.item, ide::callers, |from, from_ranges| CallHierarchyIncomingCall {
-        from,
-        from_ranges,
+    let shape = |from, from_ranges| CallHierarchyIncomingCall { from, from_ranges };
+    with_progress(context, "Finding callers", params.work_done_progress_params, |_| {
+        calls(context, &params.item, ide::callers, shape)
     })
 }
 

@@ -43,7 +43,7 @@ pub fn result(client: &Client) -> Value {
                 "willSaveWaitUntil": true,
                 "save": { "includeText": false },
             },
-            "completionProvider": { "triggerCharacters": [".", "/"], "resolveProvider": false },
+            "completionProvider": { "triggerCharacters": [".", "/"], "resolveProvider": true },
             "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
             "hoverProvider": true,
             "definitionProvider": true,
@@ -53,6 +53,7 @@ pub fn result(client: &Client) -> Value {
             "callHierarchyProvider": true,
             "typeHierarchyProvider": true,
             "referencesProvider": true,
+            "renameProvider": super::renaming::capability(client),
             "documentHighlightProvider": true,
             "documentSymbolProvider": true,
             "workspaceSymbolProvider": true,
@@ -66,7 +67,10 @@ pub fn result(client: &Client) -> Value {
             "codeActionProvider": super::actions::capability(),
             "codeLensProvider": { "resolveProvider": false },
             "executeCommandProvider": { "commands": super::commands::ALL },
-            "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
+            "workspace": {
+                "workspaceFolders": { "supported": true, "changeNotifications": true },
+                "fileOperations": super::renaming::file_operations(),
+            },
         },
     })
 }

@@ -85,7 +85,7 @@ pub fn junit(findings: &Findings, limit: Severity) -> io::Result<String> {
 }
 
 fn excerpt(diagnostic: &Diagnostic, renderer: Renderer) -> String {
-    let Diagnostic { location, severity, message, code, related } = diagnostic;
+    let Diagnostic { location, severity, message, code, related, .. } = diagnostic;
     let level = match severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,

@@ -18,7 +18,7 @@ const OPTIONS: [&str; 11] = [
     "--unitsep:on",
     "--colors:off",
     "--processing:filenames",
-    "--spellSuggest:0",
+    "--spellSuggest:5",
     "--errorMax:0",
     "--hint:Conf:off",
     "--hint:SuccessX:off",

@@ -127,6 +127,10 @@ fn constructor_fields_and_named_arguments_come_first() {
         3,
         expect!["y= thick= draw"],
     );
+    let overloads =
+        "proc draw(at: int, x, y: int) = discard\nproc draw(at: int, label = \"\") = discard\n";
+    check_first(&format!("{overloads}1.draw($0)"), 4, expect!["label= x= y= draw"]);
+    check_first(&format!("{overloads}draw(y = 1, $0)"), 3, expect!["at= x= draw"]);
 }
 
 #[test]

@@ -160,7 +160,9 @@ proc either[T](x: T) =
 either(1); either("a")
 "#,
     );
-    let mut editor = Editor::start(&project, &[MAIN]);
+    let settings = json!({ "inlayHints": { "parameterHints": false } });
+    let mut editor = Setup::new(&project).settings(settings).start();
+    editor.open(MAIN);
     let hinted = editor.hints(MAIN);
     assert_eq!(hinted.split("let title").next(), project.read(MAIN).split("let title").next());
     expect![[r#"
@@ -180,7 +182,7 @@ either(1); either("a")
     "#]]
     .assert_eq(&hinted.split("let title").nth(1).unwrap().replace("float»", "float64»"));
     editor.configure(
-        json!({ "inlayHints": { "typeHints": { "enable": false }, "exceptionHints": false } }),
+        json!({ "inlayHints": { "typeHints": { "enable": false }, "exceptionHints": false, "parameterHints": false } }),
     );
     assert_eq!(editor.hints(MAIN), project.read(MAIN));
 }
@@ -249,4 +251,42 @@ fn a_time_out_turns_exception_hints_off_for_the_root() {
         assert_eq!(editor.hints(MAIN), editor.text(MAIN));
     }
     assert_eq!(std::fs::read_to_string(starts).unwrap_or_default().len(), usize::from(!is_nim_1()));
+}
+
+#[test]
+fn arguments_are_labelled_where_the_label_says_something() {
+    let project = Project::new(
+        r#"
+import std/strutils
+type Box = object
+  width: int
+proc resize(box: Box, width, height: int, keepRatio = false) = discard
+proc log(level: int, parts: varargs[string]) = discard
+proc fill(box: Box, red: int) = discard
+proc fill(box: Box, name: string) = discard
+proc fill(box: Box, red, green: int) = discard
+proc run(box: Box, maxHeight: int) =
+  resize(Box(width: 1), 2, 3, keepRatio = true)
+  box.resize(box.width, maxHeight, true)
+  log 1, "a", "b"
+  box.fill(1)
+  box.fill(1, 2)
+  echo "a b".split(' ', 1), max(1, 2), parseInt("1")
+"#,
+    );
+    let settings = json!({ "inlayHints": { "exceptionHints": false } });
+    let mut editor = Setup::new(&project).settings(settings).start();
+    editor.open(MAIN);
+    expect![[r#"
+          resize(Box(width: 1), «width =»2, «height =»3, keepRatio = true)
+          box.resize(box.width, maxHeight, «keepRatio =»true)
+          log «level =»1, "a", "b"
+          box.fill(1)
+          box.fill(«red =»1, «green =»2)
+          echo "a b".split(' ', «maxsplit =»1), max(1, 2), parseInt("1")
+        .
+    "#]]
+    .assert_eq(&format!("{}.\n", editor.hints(MAIN).split("int) =\n").last().unwrap()));
+    editor.configure(json!({ "inlayHints": { "parameterHints": false, "exceptionHints": false } }));
+    assert_eq!(editor.hints(MAIN), project.read(MAIN));
 }

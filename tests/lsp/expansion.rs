@@ -81,7 +81,14 @@ greet(copied("a")[0])
     assert_eq!(editor.shown().trim_end(), expansion);
     let arc = editor.act("main.nim", "proc cop$0ied", "Show the ARC expansion of `copied`");
     assert!(["`=dup`", "`=copy`"].iter().any(|it| arc.as_str().unwrap().contains(it)), "{arc}");
-    assert_eq!(editor.actions("main.nim", "let $0kept", Value::Null).len(), 3);
+    assert_eq!(
+        editor
+            .actions("main.nim", "let $0kept", Value::Null)
+            .iter()
+            .filter(|it| it["kind"] == "source")
+            .count(),
+        3
+    );
 
     editor.configure(json!({ "nimExpandMacro": true, "nimExpandArc": true }));
     assert!(hover(&mut editor, "\ngr$0eet").contains("# Expansion\\necho"));

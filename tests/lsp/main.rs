@@ -1,5 +1,6 @@
 //! Drives the real binary, and through it the real Nim toolchain, as an editor would.
 
+mod applying;
 mod asking;
 mod editor;
 #[path = "../support/mod.rs"]
@@ -10,13 +11,17 @@ mod commands;
 mod completion;
 mod diagnostics;
 mod expansion;
+mod fixes;
 mod focus;
 mod formatting;
 mod freshness;
 mod hierarchies;
+mod importing;
 mod lifecycle;
+mod moving;
 mod navigation;
 mod protocol;
+mod renaming;
 mod settings;
 mod syntax;
 mod testing;

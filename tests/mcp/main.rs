@@ -13,5 +13,6 @@ mod expansion;
 mod failures;
 mod lookups;
 mod modules;
+mod renaming;
 mod server;
 mod test_runs;

@@ -3,6 +3,7 @@
 //! The compiler is asked once for a word. As the user types on, its answer is narrowed here.
 
 mod context;
+mod imports;
 mod members;
 mod ranking;
 mod suggestions;
@@ -16,9 +17,8 @@ pub use self::suggestions::{Suggestion, suggestions};
 use super::meaning::Names;
 use super::{Answer, Snapshot};
 use crate::index::DeclarationKind;
-use crate::suggest::{Reply, Urgency};
-
-use crate::text::{TextRange, TextSize};
+use crate::suggest::{Reply, Symbol, Urgency};
+use crate::text::{Name, TextRange, TextSize};
 use crate::vfs::Source;
 
 #[derive(Debug, Default)]
@@ -43,6 +43,8 @@ pub struct Completion {
     pub overloads: usize,
     /// To insert in place of the label. For a snippet, it is in LSP's snippet syntax.
     pub insertion: Option<String>,
+    /// The path of the module that must be imported for it.
+    pub import: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,12 +79,21 @@ pub fn complete(
     // The compiler knows no members in code that it does not compile.
     let is_settled = context.place == CompletionPlace::Member && !reply.symbols.is_empty();
     let names = (!is_settled).then(|| Names::new(snapshot, source));
-    let own = names.map_or_else(Vec::new, |it| suggestions(&it.resolver, &it.file, &context));
+    let own =
+        names.as_ref().map_or_else(Vec::new, |it| suggestions(&it.resolver, &it.file, &context));
+    let is_bare = context.place == CompletionPlace::Name && !reply.symbols.is_empty();
+    let left_out = names.filter(|_| is_bare).map(|names| imports::left_out(&names, &own));
+    let is_visible = |it: &&Symbol| {
+        left_out.as_ref().is_none_or(|all| all.is_empty() || !all.contains(&Name::new(&it.name)))
+    };
     let mut candidates: Vec<_> = own.into_iter().map(Candidate::Own).collect();
     let labels = candidates.iter().take_while(|candidate| candidate.is_label()).count();
-    candidates.splice(labels..labels, reply.symbols.iter().map(Candidate::Symbol));
+    candidates
+        .splice(labels..labels, reply.symbols.iter().filter(is_visible).map(Candidate::Symbol));
     let (items, is_cut) = rank(candidates, typed);
     let is_unasked = context.place == CompletionPlace::Name && typed.is_empty();
     let is_incomplete = is_cut || gap.is_some() || is_unasked;
-    Ok(Answer { value: Completions { range, items, is_incomplete }, gap })
+    let mut list = Completions { range, items, is_incomplete };
+    imports::extend(snapshot, source, context.place, &mut list);
+    Ok(Answer { value: list, gap })
 }

@@ -54,16 +54,24 @@ pub fn rank(candidates: Vec<Candidate>, typed: &str) -> (Vec<Completion>, bool) 
 }
 
 fn fit(name: &str, typed: &str) -> Option<Fit> {
-    let loose = |text| str::bytes(text).filter(|&it| it != b'_').map(|it| it.to_ascii_lowercase());
     let is_writable = name.starts_with(char::is_alphabetic) && !name.contains(['`', '=', ' ']);
-    let (mut letters, mut scattered) = (loose(name), loose(name));
+    let mut scattered = loose(name);
     match () {
         _ if !is_writable => None,
         _ if name == typed => Some(Fit::Exact),
         _ if name.starts_with(typed) => Some(Fit::Prefix),
-        _ if loose(typed).all(|it| letters.next() == Some(it)) => Some(Fit::LoosePrefix),
+        _ if starts_loosely(name, typed) => Some(Fit::LoosePrefix),
         _ => loose(typed).all(|it| scattered.any(|letter| letter == it)).then_some(Fit::Scattered),
     }
+}
+
+pub fn starts_loosely(name: &str, typed: &str) -> bool {
+    let mut letters = loose(name);
+    loose(typed).all(|it| letters.next() == Some(it))
+}
+
+fn loose(text: &str) -> impl Iterator<Item = u8> {
+    text.bytes().filter(|&it| it != b'_').map(|it| it.to_ascii_lowercase())
 }
 
 impl Candidate<'_> {
@@ -163,6 +171,7 @@ impl Candidate<'_> {
             is_deprecated,
             overloads: 0,
             insertion: self.insertion(),
+            import: None,
         }
     }
 
@@ -175,6 +184,7 @@ impl Candidate<'_> {
             is_deprecated: false,
             overloads: 0,
             insertion: self.insertion(),
+            import: None,
         }
     }
 

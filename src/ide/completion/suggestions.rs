@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{CompletionContext, CompletionPlace};
+use crate::ide::signature_help::has_receiver;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Resolver};
-use crate::syntax::{KEYWORDS, NodeKind as N, PRAGMAS, Token, TokenKind as T, Tree};
+use crate::syntax::{KEYWORDS, Node, NodeKind as N, PRAGMAS, Token, TokenKind as T, Tree};
 use crate::text::{TextRange, TextSize, is_identifier_byte, same_identifier};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -28,6 +29,9 @@ pub enum Suggestion {
         body: &'static str,
     },
 }
+
+/// Among more, most of the parameters' names would be wrong.
+const MAX_OVERLOADS: usize = 4;
 
 const SNIPPETS: &[(&str, &str, &str)] = &[
     ("proc", "proc name(…) =", "proc ${1:name}($2)$3 =\n  ${0:discard}"),
@@ -99,9 +103,10 @@ pub fn suggestions(
             symbols(types).chain(keywords(starts_type)).chain(symbols(others)).collect()
         }
         CompletionPlace::Name => {
+            let in_scope = in_scope();
+            let mut all = labels(resolver, file, &tree, start, &in_scope);
             let (own, imported): (Vec<_>, Vec<_>) =
-                in_scope().into_iter().partition(|it| it.source().path() == file.source().path());
-            let mut all = labels(resolver, file, &tree, start);
+                in_scope.into_iter().partition(|it| it.source().path() == file.source().path());
             all.extend(symbols(own));
             if starts_statement(&tree, start) {
                 all.extend(keywords(|kind| {
@@ -184,6 +189,7 @@ fn labels(
     file: &IndexedFile,
     tree: &Tree,
     offset: TextSize,
+    in_scope: &[Declaration],
 ) -> Vec<Suggestion> {
     let Some((site, previous)) = tree.call_at(offset).zip(tree.token_before(offset)) else {
         return Vec::new();
@@ -210,14 +216,30 @@ fn labels(
         [owner, ..] if owner.kind().is_type() => {
             resolver.fields(file, owner).into_iter().filter(is_new).map(Suggestion::Field).collect()
         }
-        // With overloads, most of the names would be wrong.
-        [routine] => routine
-            .parameters()
-            .skip(site.argument)
-            .filter(|it| is_new(it))
-            .map(Suggestion::Argument)
-            .collect(),
-        _ => Vec::new(),
+        overloads => {
+            let named = given.iter().filter(|it| it.range().start() < offset).count();
+            let passed = site.argument.saturating_sub(named)
+                + usize::from(has_receiver(resolver, file, site.callee));
+            let takes_given = |routine: &&Declaration| {
+                let has = |name: &Node| routine.parameters().any(|it| name.is_name(it.name()));
+                routine.kind().is_routine() && given.iter().all(has)
+            };
+            // The index goes by the arguments so far, but more are to come.
+            let is_sibling = |it: &&Declaration| {
+                let is_beside = |first: &Declaration| {
+                    first.name() == it.name() && first.source().path() == it.source().path()
+                };
+                overloads.first().is_some_and(is_beside) && !overloads.contains(it)
+            };
+            let siblings = in_scope.iter().filter(is_sibling);
+            let mut fitting: Vec<_> =
+                overloads.iter().chain(siblings).filter(takes_given).collect();
+            if fitting.len() > MAX_OVERLOADS {
+                fitting.retain(|it| callee.resolution.proven() == Some(it));
+            }
+            let parameters = fitting.into_iter().flat_map(|it| it.parameters().skip(passed));
+            parameters.filter(|it| is_new(it)).map(Suggestion::Argument).collect()
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod find_symbols;
 mod find_type_definition;
 mod list_symbols;
 pub mod module_api;
+mod rename;
 mod run_tests;
 pub mod workspace;
 
@@ -36,6 +37,7 @@ pub fn all() -> Vec<Tool> {
         find_type_definition::tool(),
         list_symbols::tool(),
         module_api::tool(),
+        rename::tool(),
         run_tests::tool(),
         workspace::tool(),
     ]
