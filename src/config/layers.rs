@@ -57,9 +57,12 @@ impl Settings {
             problems: Vec::new(),
             checked_in_keys: Vec::new(),
         };
-        let text = layers.checked_in.unwrap_or_default().trim_start_matches('\u{feff}');
+        let mut text =
+            layers.checked_in.unwrap_or_default().trim_start_matches('\u{feff}').to_owned();
+        // People write it as they do their editor's settings. What cannot be blanked is reported next.
+        drop(json_strip_comments::strip(&mut text));
         if !text.trim().is_empty() {
-            match serde_json::from_str(text) {
+            match serde_json::from_str(&text) {
                 Ok(value) => merger.add_source(&value),
                 Err(error) => merger.report(None, error.to_string()),
             }

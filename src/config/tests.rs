@@ -149,6 +149,18 @@ fn a_project_cannot_choose_programs_or_grant_itself_trust() {
 }
 
 #[test]
+fn the_checked_in_file_may_have_comments_and_trailing_commas() {
+    check(
+        Some("// Für alle\r\n{\"exclude\": [\"a//b\",], /* slow */ \"useNimCheck\": true,}"),
+        json!(null),
+        expect![[r#"
+        exclude = ["a//b"]
+        useNimCheck = true
+    "#]],
+    );
+}
+
+#[test]
 fn a_broken_source_is_named_and_the_other_applies() {
     check(
         Some("{\"timeout\": }"),

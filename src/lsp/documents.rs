@@ -27,7 +27,7 @@ pub fn edited(
         let end = (touched[0].max(touched[1]) as usize).saturating_add(2);
         below.extend(above.drain(end.min(above.len())..).rev());
         above.extend(below.drain(below.len().saturating_sub(end - above.len())..).rev());
-        let start = touched[0].min(touched[1]).min(above.len() as u32).saturating_sub(1);
+        let start = touched[0].min(touched[1]).min(above.len() as u32 - 1).saturating_sub(1);
         let window = Text::new(above.split_off(start as usize).concat());
         let shifted = |at: Position| Position { line: at.line - start, ..at };
         let range = range.map(|range| Range::new(shifted(range.start), shifted(range.end)));
