@@ -175,6 +175,15 @@ impl<'a> Names<'a> {
                     file.declarations().skip_while(|it| it.name_range().start() < offset);
                 later.find(|it| it.kind() == DeclarationKind::Result)
             }
+            // What a type class stands for in one routine, which is placed at a parameter.
+            "Type"
+                if file.declaration_at(offset).is_some_and(|it| {
+                    it.kind() == DeclarationKind::Parameter
+                        && !same_identifier(it.name(), &symbol.name)
+                }) =>
+            {
+                return None;
+            }
             _ => file.declaration_at(offset).filter(|it| same_identifier(it.name(), &symbol.name)),
         };
         let body = |found: Declaration| {

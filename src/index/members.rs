@@ -199,7 +199,7 @@ impl Resolver<'_> {
     }
 
     /// A type, then what it aliases or inherits from.
-    fn lineage(&self, owner: &Declaration) -> impl Iterator<Item = Declaration> {
+    pub(super) fn lineage(&self, owner: &Declaration) -> impl Iterator<Item = Declaration> {
         let mut current: Option<Declaration> = None;
         let mut first = Some(owner.clone());
         let types = std::iter::from_fn(move || {

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use super::declaration::{ANNOTATED, BINDS_ARGUMENT, NO_SCOPE, TAKES_UNTYPED};
+use super::declaration::{ANNOTATED, BINDS_ARGUMENT, DeclarationData, NO_SCOPE, TAKES_UNTYPED};
 use super::file::{Key, MODULE, RegionId, RegionKind};
 use super::lookup::{Found, Presence, Site, presence};
 use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolver, Role};
@@ -45,6 +45,7 @@ impl Resolver<'_> {
         }
         !found.is_doubtful
             && !declaration.has(ANNOTATED)
+            && !self.is_bound_by_parameter(site, declaration)
             && file.index.region(MODULE).kind == RegionKind::Scope
             && !self.is_rebound_around(site, occurrence, declared_in)
             && !self.is_rebound_before(site, occurrence, declared_in.map(|_| declaration))
@@ -78,6 +79,41 @@ impl Resolver<'_> {
         let found = Found { declarations: vec![only.clone()], ..Found::default() };
         (!self.program().iter().any(has_rival) && self.is_proven(file, call, &found))
             .then(|| only.clone())
+    }
+
+    /// In `proc f(a: Number, b: Number)`, the first use of a type class declares a generic
+    /// parameter of its name, and the later ones mean that.
+    fn is_bound_by_parameter(&self, site: Site, declaration: &Declaration) -> bool {
+        if !declaration.kind().is_type() {
+            return false;
+        }
+        let (file, index) = (site.file, &site.file.index);
+        let binds = |parameter: &DeclarationData| {
+            let written = parameter.typed_by.and_then(|offset| index.occurrence_from(offset));
+            written.is_some_and(|it| {
+                index.key(it.name) == declaration.key()
+                    && it.range().end() < site.offset
+                    && !file.source().as_str()[it.range().end().into()..].starts_with('[')
+            })
+        };
+        let has_parameter = |scope: RegionId| {
+            let start = index.region(scope).range.start();
+            let first = index.declarations.partition_point(|it| it.name_range.start() < start);
+            let own = index.declarations[first..].iter().skip_while(|it| it.kind.is_routine());
+            own.take_while(|it| matches!(it.kind, K::Parameter | K::GenericParameter)).any(binds)
+        };
+        let is_class = |it: Declaration| {
+            let detail = &it.source().as_str()[it.data().detail];
+            let is_choice =
+                detail.contains('|') || detail.contains(" or ") || detail.contains("not ");
+            it.kind() == K::Concept || it.kind() == K::Type && is_choice
+        };
+        let mut scopes = index
+            .outwards(site.region)
+            .filter(|&id| id != MODULE && index.region(id).kind.is_scope());
+        scopes.any(has_parameter)
+            && (declaration.source().as_str()[declaration.data().detail].starts_with('[')
+                || self.lineage(declaration).any(is_class))
     }
 
     /// Looks at the regions that hold the name but not its declaration.
@@ -197,7 +233,10 @@ impl Resolver<'_> {
         let found = self.lookup(site, key, occurrence.role != Role::Use);
         place.is_some()
             && !found.is_doubtful
-            && !found.declarations.iter().any(|it| it.has(ANNOTATED))
+            && !found
+                .declarations
+                .iter()
+                .any(|it| it.has(ANNOTATED) || self.is_bound_by_parameter(site, it))
             && file.index.region(MODULE).kind == RegionKind::Scope
             && !self.imports_of(&module).is_incomplete
             && !self.is_generated_anywhere(key)

@@ -89,6 +89,12 @@ impl Narrowing<'_> {
             N::Paren | N::Index if expression.children().count() == 1 => {
                 return self.shapes_of(file, expression.first_child()?);
             }
+            N::Cast => {
+                let written = expression.inside(N::Type)?;
+                let is_pointer = written.kind() == N::Modifier;
+                let named = if is_pointer { written.first_child()? } else { written };
+                return self.shapes_of(file, named);
+            }
             N::Name => expression,
             N::Dot => expression.first_child()?.next_sibling()?,
             N::Call if expression.first_child()?.kind() != N::Index => expression.callee()?,

@@ -12,7 +12,6 @@ mod backoff;
 mod compilers;
 mod focus;
 mod hazards;
-mod interpolation;
 mod invocation;
 mod ledger;
 mod message;
@@ -23,6 +22,7 @@ mod record;
 mod rewrite;
 mod right_of_way;
 mod session;
+mod uncompiled;
 mod wire;
 
 pub use actor::{State, Status, Urgency};

@@ -1,13 +1,15 @@
 //! Questions to the record of a whole compilation, which holds every use of every symbol.
 //!
-//! One process records all the roots that share a configuration, by loading them one after another.
+//! One process records all the roots that share a configuration, by loading the files that each
+//! question names as `others`. Without any, the root is recorded on its own.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::ledger::Staleness;
-use super::message::Place;
+use super::message::{Message, Place, Severity};
 use super::modules::{Module, Modules};
 use super::pipe::Patience;
 use super::questions::{Compiler, Question};
@@ -40,6 +42,25 @@ impl Compiler<'_> {
         Ok(reply.symbols.iter().filter(is_use).map(|row| row.place.clone()).collect())
     }
 
+    /// The files in which the record may have gaps. Programs that compile on their own can fail
+    /// side by side, as when a macro keeps a list of its calls.
+    pub fn files_with_errors(&self, others: &[Arc<Source>]) -> anyhow::Result<FxHashSet<PathBuf>> {
+        let (reply, _) = self.ask_record("chk", TextRange::default(), others)?;
+        let is_error = |it: &&Message| it.severity == Severity::Error;
+        if !reply.messages.iter().any(|it| is_error(&it)) {
+            return Ok(FxHashSet::default());
+        }
+        // Messages come by file, so an error is parted from the calls that led to it.
+        let blamed =
+            reply.messages.iter().filter(|it| is_error(it) || it.text.contains("instantiation"));
+        let traced = reply.messages.iter().flat_map(|it| &it.trace).map(|(place, _)| place);
+        Ok(blamed
+            .filter_map(|it| it.place.as_ref())
+            .chain(traced)
+            .map(|it| it.path.clone())
+            .collect())
+    }
+
     fn ask_record(
         &self,
         verb: &'static str,
@@ -47,7 +68,7 @@ impl Compiler<'_> {
         others: &[Arc<Source>],
     ) -> anyhow::Result<(Arc<Reply>, Modules)> {
         let Setup { files, settings, .. } = &*self.setup;
-        let root = self.first_to_record();
+        let root = if others.is_empty() { self.root().clone() } else { self.first_to_record() };
         let mut graphs = vec![self.workspace.graph(files, &root), self.graph.clone()];
         let mut starts = vec![(self.graph.clone(), self.module().to_owned())];
         for path in others.iter().map(|source| source.path()) {

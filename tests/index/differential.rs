@@ -26,7 +26,8 @@ pub struct Tally {
     pub failures: usize,
 }
 
-/// Asks the compiler about `samples` uses, which `seed` picks evenly from all of `sources`.
+/// Asks the compiler about `samples` uses, which `seed` picks from all of `sources`. Those that
+/// only their arguments or receiver settle are few and easy to get wrong, so they are favoured.
 pub fn compare(
     files: &Files,
     workspace: &Workspace,
@@ -40,8 +41,12 @@ pub fn compare(
     for (number, file) in indexed.iter().enumerate() {
         let all = file.occurrences().iter().copied();
         let named = all.filter(|it| it.role != Role::Declaration && !it.is_operator());
+        let resolver = Resolver::new(files, workspace, file.source());
         uses.extend(named.map(|occurrence| {
-            (hasher.hash_one((seed, number, occurrence.range())), number, occurrence)
+            let is_narrowed = resolver.resolve_occurrence(file, occurrence).proven().is_none()
+                && resolver.shortlist(file, occurrence).certain().is_some();
+            let draw = hasher.hash_one((seed, number, occurrence.range()));
+            (if is_narrowed { draw / 32 } else { draw }, number, occurrence)
         }));
     }
     let mut draws: Vec<_> = uses.iter().map(|(draw, ..)| *draw).collect();

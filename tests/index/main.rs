@@ -5,3 +5,4 @@ mod differential;
 mod features;
 mod fixture;
 mod resolve;
+mod shortlist;

@@ -165,3 +165,38 @@ fn fifty_tests_share_one_compiler() {
         descendants(std::process::id()).into_iter().map(|it| it.0).filter(is_ours).count();
     assert!(tests < 50 || !cfg!(target_os = "linux") || compilers == 1, "{compilers}");
 }
+
+#[test]
+fn code_that_is_left_out_or_fails_beside_other_programs_is_still_decided() {
+    let fixture = Fixture::new(
+        "
+#- site.nimble
+#- site.nim
+import std/macros
+type ②Number* = int | float
+proc sum*(a: ②Number, b: ②Number): ②Number = a + b
+proc ①reply*(code: int): int = 1
+proc reply*(text: string): int =
+  runnableExamples:
+    assert reply([\"\"][0]) > ①reply([1][0])
+  2
+var isRouted {.compileTime.} = false
+macro routes*(body: untyped): untyped =
+  if isRouted: error(\"only one program may have routes\", body)
+  isRouted = true
+  body
+#- tests/config.nims
+switch(\"path\", \"$projectDir/..\")
+#- tests/tone.nim
+import site
+routes: echo ①reply([1][0]), reply([\"\"][0])
+#- tests/ttwo.nim
+import site
+routes: echo ①reply([sum(1, 2)][0])
+when defined(never) and
+    true:
+  echo ①reply([1][0]), reply([\"\"][0])
+",
+    );
+    "①②".chars().for_each(|sign| fixture.assert_rename(sign));
+}

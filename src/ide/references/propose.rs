@@ -107,7 +107,8 @@ impl<'a> Search<'a> {
             && self.mentions.iter().filter(|it| self.is_worth_compiling(it)).all(is_at_hand);
         if self.is_thorough {
             // `nim check` will show what the names in strings mean.
-            return self.settle_by_record();
+            self.settle_by_record()?;
+            return self.settle_uncompiled();
         }
         match is_all_at_hand || !self.names.has_record {
             true => self.settle_in_file()?,

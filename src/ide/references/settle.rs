@@ -6,18 +6,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Mention, Search, Standing};
 use crate::ide::meaning::{Meaning, Names};
-use crate::ide::{Snapshot, coverage, in_parallel};
+use crate::ide::{Answer, Snapshot, coverage, in_parallel};
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
-use crate::project::Root;
+use crate::project::{Root, RootKind};
 use crate::suggest::{self, Symbol, Urgency, is_in_generic_code};
 use crate::text::TextSize;
 use crate::vfs::{FileRange, Revision, Source};
 
 /// Up to this many places are asked about one by one, where a list of uses cannot be trusted.
 const MAX_SINGLE_QUESTIONS: usize = 64;
-const MAX_ROOTS_FOR_STRINGS: usize = 4;
+/// For roots that the shared record cannot speak for.
+const MAX_EXTRA_COMPILERS: usize = 8;
 
-/// The record of one configuration, with the files that it must hold.
+/// The record of one configuration, with the files that it must hold, or that of one root.
 struct Record<'a> {
     snapshot: &'a Snapshot,
     root: Arc<Root>,
@@ -81,8 +82,7 @@ impl<'a> Search<'a> {
                 continue;
             }
             roots.insert(mention.root.id());
-            let Some(probe) = mention.probe().filter(|_| roots.len() <= MAX_ROOTS_FOR_STRINGS)
-            else {
+            let Some(probe) = mention.probe().filter(|_| roots.len() <= MAX_EXTRA_COMPILERS) else {
                 continue;
             };
             let names = Names {
@@ -113,6 +113,57 @@ impl<'a> Search<'a> {
             );
         }
         let records = Record::holding(self.names.snapshot, needed);
+        self.consult(&records)?;
+        for record in &records {
+            for root in self.roots_to_record_alone(record)? {
+                self.consult(&[Record { snapshot: record.snapshot, root, sources: Vec::new() }])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Has the compiler look at code that the configuration leaves out, where nothing else decides.
+    pub(super) fn settle_uncompiled(&mut self) -> anyhow::Result<()> {
+        let undecided: Vec<_> = self.undecided().into_iter().map(Mention::location).collect();
+        for place in undecided {
+            let Some(number) = self.mentions.iter().position(|it| it.location() == place) else {
+                continue;
+            };
+            let mention = &self.mentions[number];
+            let Some(probe) = mention.probe() else { return Ok(()) };
+            let compiler = self.names.snapshot.compiler(&place.source, Urgency::Interactive);
+            let symbols =
+                Answer::or_guess(compiler.definitions_if_compiled(probe.range()), Vec::new)?.value;
+            match self.standing_by(mention, &self.names.meanings_of(symbols)) {
+                // One such place is enough to refuse a rename.
+                Standing::Open => return Ok(()),
+                standing => self.mentions[number].standing = standing,
+            }
+        }
+        Ok(())
+    }
+
+    /// The roots of open mentions that an error in the shared record may have hidden.
+    fn roots_to_record_alone(&self, record: &Record) -> anyhow::Result<Vec<Arc<Root>>> {
+        let is_hidden = |it: &&Mention| {
+            self.is_worth_compiling(it)
+                && it.is_likely
+                && !it.is_accepted()
+                && it.root.kind != RootKind::EntryPoint
+                && record.holds(it)
+        };
+        let hidden: Vec<_> = self.mentions.iter().filter(is_hidden).collect();
+        let Some(first) = hidden.first().filter(|_| record.sources.len() > 1) else {
+            return Ok(Vec::new());
+        };
+        let troubled = record.compiler(&first.location()).files_with_errors(&record.sources)?;
+        let mut seen = FxHashSet::default();
+        let hidden = hidden.iter().filter(|it| troubled.contains(it.file.source().path()));
+        let roots = hidden.map(|it| it.root.clone()).filter(|root| seen.insert(root.id()));
+        Ok(roots.take(MAX_EXTRA_COMPILERS).collect())
+    }
+
+    fn consult(&mut self, records: &[Record]) -> anyhow::Result<()> {
         let declared = self.subject.declarations.iter().map(Declaration::location);
         let mut anchors: Vec<_> = declared.collect();
         if anchors.is_empty() {
@@ -124,8 +175,7 @@ impl<'a> Search<'a> {
             .any(|it| it.standing == Standing::Open && it.occurrence.role.is_label());
         let owners = self.subject.owners().into_iter().filter(|_| has_labels);
         let owners: Vec<_> = owners.map(|it| it.location()).collect();
-        let listed =
-            in_parallel(&records, |it| anyhow::Ok([it.uses(&anchors)?, it.uses(&owners)?]));
+        let listed = in_parallel(records, |it| anyhow::Ok([it.uses(&anchors)?, it.uses(&owners)?]));
         let mut has_list = true;
         for lists in listed {
             let [uses, calls] = lists?;
@@ -176,7 +226,7 @@ impl<'a> Search<'a> {
             let source = mention.file.source().clone();
             let is_wanted = self.is_worth_compiling(mention)
                 && (mention.is_accepted() || (self.is_thorough || !has_list) && mention.is_likely)
-                && record.sources.iter().any(|it| it.path() == source.path());
+                && record.holds(mention);
             let Some(probe) = mention.probe().filter(|_| is_wanted) else { continue };
             let stretch =
                 coverage::optional_stretch(&source, probe.range()).filter(|it| !it.is_generic);
@@ -322,6 +372,13 @@ impl<'a> Record<'a> {
             }
         }
         records
+    }
+
+    fn holds(&self, mention: &Mention) -> bool {
+        match &self.sources[..] {
+            [] => mention.root.id() == self.root.id(),
+            sources => sources.iter().any(|it| it.path() == mention.file.source().path()),
+        }
     }
 
     fn uses(&self, names: &[FileRange]) -> anyhow::Result<Places> {

@@ -1,0 +1,98 @@
+//! How far arguments and declared types narrow a name down. `!` marks a complete list.
+
+use expect_test::{Expect, expect};
+
+use crate::fixture::Fixture;
+
+#[track_caller]
+fn check(text: &str, expected: Expect) {
+    let fixture = Fixture::new(text);
+    let (resolver, file) = (fixture.resolver(), &fixture.file);
+    let lines = fixture.cursors.iter().map(|&cursor| {
+        let occurrence = file.occurrence_at(cursor).expect("a name at the cursor");
+        let shortlist = resolver.shortlist(file, occurrence);
+        let lines = shortlist
+            .declarations
+            .iter()
+            .map(|it| it.source().text().line_of(it.name_range().start()) + 1);
+        let mark = if shortlist.is_complete { "!" } else { "" };
+        format!("{} {:?}{mark}\n", file.spelling(occurrence), lines.collect::<Vec<_>>())
+    });
+    expected.assert_eq(&lines.collect::<String>());
+}
+
+#[test]
+fn overloads_are_told_apart_by_types_labels_and_bases() {
+    check(
+        "
+type Shape = ref object of RootObj
+type Disc = ref object of Shape
+type Grams = distinct int
+proc weigh(it: Shape): Grams = discard
+proc weigh(it: Grams, exactly = true): int = 1
+proc weigh(it: string): int = 2
+proc use(disc: Disc, pair: (Shape, int)) =
+  discard disc.$0weigh.$0weigh + $0weigh(\"a\") + $0weigh(default(Grams), exactly = false)
+  discard $0weigh(pair[0])
+",
+        expect![[r#"
+            weigh [4]!
+            weigh [5]!
+            weigh [6]!
+            weigh [5]!
+            weigh [6, 5, 4]!
+        "#]],
+    );
+}
+
+#[test]
+fn a_converter_a_type_class_or_a_macro_keeps_the_list_open() {
+    check(
+        "
+type Cup = object
+type Mug = object
+type Either = Cup | Mug
+converter toMug(cup: Cup): Mug = discard
+proc fill(mug: Mug) = discard
+proc fill(count: int) = discard
+proc rinse(it: Either, other: $0Either) = discard
+proc rinse(count: int, other: int) = discard
+macro dsl(body: untyped) = discard
+proc use(cup: Cup) =
+  cup.$0fill
+  cup.$0rinse(cup)
+  dsl: $0fill(1)
+",
+        expect![[r#"
+            Either [3]
+            fill [5]!
+            rinse [7]!
+            fill [6]
+        "#]],
+    );
+}
+
+#[test]
+fn a_type_with_a_declaration_for_each_platform_has_the_fields_of_both() {
+    check(
+        "
+when defined(windows):
+  type Pipe = object
+    handle9: pointer
+else:
+  type Pipe = object
+    handle9: int
+type Door = object
+  handle9: int
+proc `handle9=`(count: int, value: int) = discard
+proc use(pipe: Pipe, raw: pointer) =
+  discard (pipe.$0handle9, cast[ptr Door](raw).$0handle9)
+  1.$0handle9 = 2
+",
+        expect![[r#"
+            handle9 [3, 6]!
+            handle9 [8]!
+            handle9 [9]!
+        "#]],
+    );
+}
