@@ -241,7 +241,11 @@ impl<'a> Importer<'a> {
         let old = changes.first().map_or("", |it| it.directory_of_group());
         let new = changes.first().and_then(|it| it.path.get(..=it.path.rfind('/')?)).unwrap_or(old);
         let fits = |change: &Change, directory: &str| {
-            change.path.strip_prefix(directory).is_some_and(|own| !own.starts_with('.'))
+            // The compiler cannot read `../[a/b]`.
+            let is_simple = |own: &str| {
+                !own.contains('/') || !own.starts_with('.') && !directory.starts_with('.')
+            };
+            change.path.strip_prefix(directory).is_some_and(is_simple)
                 && written_path(&change.path) == change.path
                 // Nim 1.6 ignores an `as` between brackets.
                 && change.alias.is_none()

@@ -7,7 +7,7 @@ use super::inlay_hints::{Hint, HintKind};
 use super::meaning::Names;
 use super::signature_help::has_receiver;
 use crate::index::{Declaration, DeclarationKind as K};
-use crate::syntax::{Node, NodeKind as N};
+use crate::syntax::{Node, NodeKind as N, TokenKind};
 use crate::text::{TextRange, same_identifier};
 
 pub fn parameter_hints(names: &Names, range: TextRange) -> Vec<Hint> {
@@ -71,16 +71,17 @@ fn is_variadic(parameter: &Declaration) -> bool {
     parameter.source().as_str()[parameter.range()].contains("varargs")
 }
 
-/// For `width`: `width`, `box.width`, `maxWidth` and `width()`.
+/// For `width`, any that spells `width`, `maxWidth` or `widthOf` outside its parentheses.
 fn says_the_same(argument: Node, parameter: &str) -> bool {
-    let named = match argument.kind() {
-        N::Name => Some(argument),
-        N::Dot => argument.children().last(),
-        _ => argument.callee(),
-    };
     let plain = |name: &str| name.replace(['_', '`'], "").to_lowercase();
-    let parameter = plain(parameter);
-    named
-        .map(|name| plain(name.text()))
-        .is_some_and(|name| name == parameter || parameter.len() > 2 && name.ends_with(&parameter))
+    let wanted = plain(parameter);
+    let is_word_start = |rest: &str| !rest.starts_with(char::is_lowercase);
+    let outermost = argument.tokens().iter().take_while(|token| !token.kind.is_opener());
+    let mut names = outermost.filter(|token| token.kind == TokenKind::Name);
+    names.any(|token| {
+        let name = &argument.tree().text()[token.range()];
+        name.strip_prefix(parameter).is_some_and(is_word_start)
+            || plain(name) == wanted
+            || wanted.len() > 2 && plain(name).ends_with(&wanted)
+    })
 }

@@ -42,6 +42,8 @@ struct Hit<'a> {
     distance: Distance,
     depth: usize,
     is_passed_on: bool,
+    /// The catalogs have the commoner parts of the standard library first.
+    position: usize,
     module: &'a Path,
 }
 
@@ -83,9 +85,8 @@ pub fn unimported(
         }
     });
     let mut hits = Vec::new();
-    for (exports, distance) in
-        offers.iter().map(|it| (&it.exports, Distance::Workspace)).chain(libraries)
-    {
+    let modules = offers.iter().map(|it| (&it.exports, Distance::Workspace)).chain(libraries);
+    for (position, (exports, distance)) in modules.enumerate() {
         let module = exports.module.as_path();
         for (name, Traits { kind, is_own }) in
             exports.iter().filter(|(name, it)| is_wanted(name, it.kind))
@@ -93,7 +94,7 @@ pub fn unimported(
             let depth = if distance == Distance::Package { module.iter().count() } else { 0 };
             let is_passed_on = !is_own;
             hits.push((
-                Hit { length: name.len(), name, distance, depth, is_passed_on, module },
+                Hit { length: name.len(), name, distance, depth, is_passed_on, position, module },
                 kind,
             ));
         }
