@@ -383,8 +383,13 @@ impl Filter {
             except.dedup();
             return Some(Filter { only: None, except });
         };
-        let only: Vec<_> =
-            listed.iter().copied().filter(|&key| self.admits(key) && other.admits(key)).collect();
+        // Searching the list for its own names would be quadratic, and some have hundreds.
+        let is_admitted = |key: &Key| {
+            let is_in_both =
+                self.only.is_none() || other.only.as_ref().is_none_or(|it| it.contains(key));
+            is_in_both && !self.except.contains(key) && !other.except.contains(key)
+        };
+        let only: Vec<_> = listed.iter().copied().filter(is_admitted).collect();
         (!only.is_empty()).then(|| Filter { only: Some(only), except: Vec::new() })
     }
 }
