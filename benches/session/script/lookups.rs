@@ -180,11 +180,22 @@ impl<'a> Draw<'a> {
         let row =
             rows.first().filter(|row| same_identifier(row.name(), word.text) && wanted(row))?;
         let symbol = (row.name().to_owned(), row.place.clone());
-        if rows.iter().any(|row| row.place == here) || self.taken.contains(&symbol) {
+        // nimsuggest gives the parameter of a forward declaration, and the body's is as right.
+        let is_in_two_headers = row.kind == "skParam"
+            && self.top_level_line(row.place.line) != self.top_level_line(here.line);
+        if is_in_two_headers
+            || rows.iter().any(|row| row.place == here)
+            || self.taken.contains(&symbol)
+        {
             return None;
         }
         self.taken.push(symbol);
         Some(rows)
+    }
+
+    /// Where the top-level statement around `line` starts.
+    fn top_level_line(&self, line: u32) -> Option<u32> {
+        (0..=line).rfind(|&it| self.text.line(it).starts_with(char::is_alphabetic))
     }
 
     /// A server may show the declaration as written or as the compiler prints it, so a hover must
