@@ -7,11 +7,16 @@ use std::sync::OnceLock;
 
 use super::{TextRange, TextSize};
 
+/// Columns beyond this many bytes are counted from a table, or one long line would be quadratic.
+const BLOCK: usize = 512;
+
 /// Immutable text with a line table that is built on first use.
 #[derive(Debug, Default)]
 pub struct Text {
     string: Box<str>,
     line_starts: OnceLock<Box<[u32]>>,
+    /// For each encoding, the units before each [`BLOCK`].
+    block_starts: [OnceLock<Box<[usize]>>; 3],
 }
 
 /// What a column counts.
@@ -31,7 +36,7 @@ pub struct LineCol {
 
 impl Text {
     pub fn new(string: impl Into<Box<str>>) -> Text {
-        Text { string: string.into(), line_starts: OnceLock::new() }
+        Text { string: string.into(), ..Text::default() }
     }
 
     pub fn as_str(&self) -> &str {
@@ -68,11 +73,11 @@ impl Text {
     pub fn line_col(&self, offset: TextSize, encoding: Encoding) -> LineCol {
         let line = self.line_of(offset);
         let start = self.line_starts()[line as usize] as usize;
-        let before = &self.string[start..self.string.floor_char_boundary(offset.into())];
-        let col = match encoding {
-            Encoding::Utf8 => before.len(),
-            _ if before.is_ascii() => before.len(),
-            _ => before.chars().map(|character| encoding.width(character)).sum(),
+        let end = self.string.floor_char_boundary(offset.into());
+        let col = match &self.string.as_bytes()[start..end] {
+            before if encoding == Encoding::Utf8 => before.len(),
+            before if before.len() <= BLOCK => encoding.count(before),
+            _ => self.units_before(end, encoding) - self.units_before(start, encoding),
         };
         LineCol { line, col: col as u32 }
     }
@@ -87,12 +92,24 @@ impl Text {
         } else {
             let mut counted = 0;
             let beyond = line.char_indices().find(|&(_, character)| {
-                counted += encoding.width(character);
+                counted += encoding.count(character.encode_utf8(&mut [0; 4]).as_bytes());
                 counted > column
             });
             beyond.map_or(line.len(), |(index, _)| index)
         };
         range.start() + TextSize::new(length as u32)
+    }
+
+    fn units_before(&self, offset: usize, encoding: Encoding) -> usize {
+        let bytes = self.string.as_bytes();
+        let starts = self.block_starts[encoding as usize].get_or_init(|| {
+            let ends = bytes.chunks(BLOCK).scan(0, |units, block| {
+                *units += encoding.count(block);
+                Some(*units)
+            });
+            std::iter::once(0).chain(ends).collect()
+        });
+        starts[offset / BLOCK] + encoding.count(&bytes[offset - offset % BLOCK..offset])
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -106,12 +123,17 @@ impl Text {
 }
 
 impl Encoding {
-    fn width(self, character: char) -> usize {
-        match self {
-            Encoding::Utf8 => character.len_utf8(),
-            Encoding::Utf16 => character.len_utf16(),
-            Encoding::Utf32 => 1,
+    /// The units of the characters that start in `bytes`.
+    fn count(self, bytes: &[u8]) -> usize {
+        if self == Encoding::Utf8 || bytes.is_ascii() {
+            return bytes.len();
         }
+        let units = |byte: &u8| match byte {
+            0x80..0xc0 => 0,
+            0xf0.. if self == Encoding::Utf16 => 2,
+            _ => 1,
+        };
+        bytes.iter().map(units).sum()
     }
 }
 
@@ -133,6 +155,17 @@ mod tests {
         for (encoding, col) in [(Encoding::Utf8, 6), (Encoding::Utf16, 3), (Encoding::Utf32, 2)] {
             assert_eq!(text.line_col(z, encoding), LineCol { line: 1, col });
             assert_eq!(text.offset(LineCol { line: 1, col }, encoding), z);
+        }
+    }
+
+    #[test]
+    fn columns_of_a_long_line_are_as_those_of_a_short_one() {
+        let line = "aé😀€".repeat(300);
+        let text = Text::new(format!("é\n{line}"));
+        for (at, _) in line.char_indices() {
+            let col = |encoding| text.line_col(TextSize::new(at as u32 + 3), encoding).col as usize;
+            assert_eq!(col(Encoding::Utf16), line[..at].encode_utf16().count());
+            assert_eq!(col(Encoding::Utf32), line[..at].chars().count());
         }
     }
 
