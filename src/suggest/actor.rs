@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use anyhow::{anyhow, bail};
-use crossbeam::channel::{Receiver, Sender, at, never, select, unbounded};
+use crossbeam::channel::{Receiver, Sender, at, bounded, never, select};
 use parking_lot::Mutex;
 
 use super::answers::Answers;
@@ -34,13 +34,14 @@ const MIN_GROWTH_TO_REPLACE: u64 = 200 << 20;
 
 pub struct Actor {
     pub shared: Arc<Shared>,
-    inbox: Sender<Option<Job>>,
+    bell: Sender<()>,
 }
 
 pub struct Shared {
     pub answers: Answers,
     pub status: Mutex<Status>,
     pub stop: Cancel,
+    queue: Mutex<VecDeque<Job>>,
     is_evicted: AtomicBool,
 }
 
@@ -86,9 +87,8 @@ struct Worker {
     role: Role,
     owner: usize,
     shared: Arc<Shared>,
-    inbox: Receiver<Option<Job>>,
-    /// Sending `None` only wakes the worker.
-    to_self: Sender<Option<Job>>,
+    /// Rings when there is a job or an eviction.
+    bell: (Sender<()>, Receiver<()>),
     on_change: Arc<dyn Fn() + Send + Sync>,
     running: Option<Running>,
     backoff: Backoff,
@@ -116,13 +116,13 @@ impl Actor {
             answers: Answers::default(),
             status: Mutex::new(Status { root, state: State::Stopped, failure: None }),
             stop: Cancel::default(),
+            queue: Mutex::default(),
             is_evicted: AtomicBool::new(false),
         });
-        let (to_self, inbox) = unbounded();
-        let actor = Actor { shared: shared.clone(), inbox: to_self.clone() };
+        let bell = bounded(1);
+        let actor = Actor { shared: shared.clone(), bell: bell.0.clone() };
         let (running, backoff, start_up) = (None, Backoff::default(), None);
-        let worker =
-            Worker { role, owner, shared, inbox, to_self, on_change, running, backoff, start_up };
+        let worker = Worker { role, owner, shared, bell, on_change, running, backoff, start_up };
         thread::Builder::new().name("nimsuggest".into()).spawn(|| worker.run())?;
         Ok(actor)
     }
@@ -130,23 +130,27 @@ impl Actor {
     /// Whether dropping it would lose nothing but remembered answers.
     pub fn is_dormant(&self) -> bool {
         let status = self.shared.status.lock();
-        status.state == State::Stopped && status.failure.is_none() && self.inbox.is_empty()
+        status.state == State::Stopped
+            && status.failure.is_none()
+            && self.shared.queue.lock().is_empty()
     }
 
     /// A stopped actor drops the job, and with it the sender of its reply.
     pub fn submit(&self, job: Job) {
-        drop(self.inbox.send(Some(job)));
+        let mut queue = self.shared.queue.lock();
+        // Each job holds a keystroke's text and tree, and a hung child may keep the worker for minutes.
+        queue.retain(|job| !job.cancel.is_cancelled());
+        if !self.shared.stop.is_cancelled() {
+            queue.push_back(job);
+            _ = self.bell.try_send(());
+        }
     }
 }
 
 impl Worker {
     fn run(mut self) {
-        let mut queue: VecDeque<Job> = VecDeque::new();
         while !self.shared.stop.is_cancelled() {
-            queue.extend(self.inbox.try_iter().flatten());
-            queue.retain(|job| !job.cancel.is_cancelled());
-            let next = (0..queue.len()).min_by_key(|&index| queue[index].urgency);
-            if let Some(job) = next.and_then(|index| queue.remove(index)) {
+            if let Some(job) = self.next_job() {
                 let outcome = process::guarded(|| self.serve(&job));
                 // A panic takes the child with it.
                 if self.running.is_none() && self.shared.status.lock().state != State::Stopped {
@@ -157,12 +161,20 @@ impl Worker {
             }
             let alarm = self.rest().map_or_else(never, at);
             select! {
-                recv(self.inbox) -> job => queue.extend(job.ok().flatten()),
+                recv(self.bell.1) -> _ => {},
                 recv(alarm) -> _ => {},
                 recv(self.shared.stop.signal()) -> _ => {},
             }
         }
+        self.shared.queue.lock().clear();
         self.stop_child();
+    }
+
+    fn next_job(&self) -> Option<Job> {
+        let mut queue = self.shared.queue.lock();
+        queue.retain(|job| !job.cancel.is_cancelled());
+        let next = (0..queue.len()).min_by_key(|&index| queue[index].urgency)?;
+        queue.remove(next)
     }
 
     fn serve(&mut self, job: &Job) -> Outcome {
@@ -327,13 +339,13 @@ impl Worker {
     }
 
     fn tenant(&self, setup: &Setup) -> Tenant {
-        let (shared, to_self) = (self.shared.clone(), self.to_self.clone());
+        let (shared, bell) = (self.shared.clone(), self.bell.0.clone());
         Tenant {
             owner: self.owner,
             owner_limit: NonZero::new(setup.settings.max_nimsuggest_processes),
             evict: Arc::new(move || {
                 shared.is_evicted.store(true, Ordering::Relaxed);
-                drop(to_self.send(None));
+                _ = bell.try_send(());
             }),
         }
     }

@@ -60,9 +60,8 @@ impl Disk {
             if metadata.len() > MAX_SOURCE_BYTES as u64 {
                 return Err(io::Error::other("it is larger than the limit of 32 MiB"));
             }
-            // Lossy decoding is several times slower, even where nothing is lost.
-            let decoded = String::from_utf8(fs::read(path)?)
-                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+            // The compiler counts columns in the bytes on disk, also in a Latin-1 file.
+            let decoded = crate::rpc::decode(fs::read(path)?);
             let string = decoded.strip_prefix('\u{feff}').unwrap_or(&decoded);
             Ok(earlier.filter(|source| source.as_str() == string).unwrap_or_else(|| {
                 Arc::new(Source::new(path.to_owned(), Arc::new(Text::new(string)), false))

@@ -34,22 +34,13 @@ impl FileEdits {
             .to_string()
     }
 
-    /// `bytes` decode to the source's text, where each run that is not UTF-8 is one character.
+    /// `bytes` are those that the source's text was decoded from.
     fn applied_to(&self, bytes: &[u8]) -> Vec<u8> {
-        let mut chunks = bytes.utf8_chunks().peekable();
-        let (mut decoded, mut raw) = (0, 0);
-        let mut in_bytes = |offset: usize| {
-            while let Some(chunk) = chunks.next_if(|it| decoded + it.valid().len() < offset) {
-                decoded += chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8();
-                raw += chunk.valid().len() + chunk.invalid().len();
-            }
-            raw + offset - decoded
-        };
         let (mut result, mut done) = (Vec::with_capacity(bytes.len()), 0);
         for TextEdit { range, new_text } in &self.edits {
-            result.extend(&bytes[done..in_bytes(range.start().into())]);
+            result.extend(&bytes[done..range.start().into()]);
             result.extend(new_text.as_bytes());
-            done = in_bytes(range.end().into());
+            done = range.end().into();
         }
         result.extend(&bytes[done..]);
         result
@@ -61,7 +52,10 @@ impl FileEdits {
         let (old, permissions) = (fs::read(path)?, fs::metadata(path)?.permissions());
         ensure!(!permissions.readonly(), "it is read-only");
         let text = old.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&old);
-        ensure!(String::from_utf8_lossy(text) == self.source.as_str(), "it has just been changed");
+        ensure!(
+            crate::rpc::decode(text.to_owned()) == self.source.as_str(),
+            "it has just been changed"
+        );
         let new = [&old[..old.len() - text.len()], &self.applied_to(text)].concat();
         let beside = |bytes: &[u8]| {
             let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;

@@ -21,6 +21,7 @@ mod support;
 mod wire;
 
 mod compiler;
+mod encodings;
 mod machine;
 mod paths;
 mod without_nim;
