@@ -18,7 +18,7 @@ struct Unconditional(Vec<String>);
 /// The stretches of one file that may not be compiled, each before those inside it.
 struct Optional(Vec<Stretch>);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stretch {
     pub range: TextRange,
     /// The compiler may have looked at some of its names and not at others.

@@ -263,26 +263,26 @@ impl Resolver<'_> {
         })
     }
 
+    /// Whether some template or macro may declare `name` in its caller.
+    pub fn may_be_generated(&self, name: &str) -> bool {
+        self.is_generated_anywhere(Key::new(name))
+    }
+
     /// Whether some template or macro may declare `name` in its caller, or expect the caller to.
     pub fn is_exchanged_with_macros(&self, name: &str) -> bool {
-        let is_loose = |file: &IndexedFile, occurrence: Occurrence| {
-            let (site, index) = (Site::of(file, occurrence), &file.index);
-            let is_code = |&id: &RegionId| {
-                matches!(index.region(id).kind, RegionKind::Template { .. } | RegionKind::Quote)
-            };
-            let Some(code) = index.outwards(site.region).filter(is_code).last() else {
-                return false;
-            };
-            let nearest = || site.nearest(Key::new(name));
-            matches!(occurrence.role, Role::Use | Role::Write | Role::Call | Role::Qualifier)
-                && nearest()
-                    .is_none_or(|it| it.is_top_level() && !index.encloses(code, it.data().region))
+        let has_free = |file: &IndexedFile| {
+            file.occurrences_of(name).any(|it| self.is_free_in_template(file, it))
         };
-        self.is_generated_anywhere(Key::new(name))
-            || self
-                .program()
-                .iter()
-                .any(|file| file.occurrences_of(name).any(|it| is_loose(file, it)))
+        self.may_be_generated(name) || self.program().iter().any(has_free)
+    }
+
+    /// Whether it is a name in a template or `quote` that only its caller may give a meaning.
+    pub fn is_free_in_template(&self, file: &IndexedFile, occurrence: Occurrence) -> bool {
+        let (site, index) = (Site::of(file, occurrence), &file.index);
+        let is_code = |kind| matches!(kind, RegionKind::Template { .. } | RegionKind::Quote);
+        matches!(occurrence.role, Role::Use | Role::Write | Role::Call | Role::Qualifier)
+            && site.is_in(is_code)
+            && site.nearest(index.key(occurrence.name)).is_none_or(|it| it.is_top_level())
     }
 
     fn may_inject(&self, expansion: &Expansion, key: Key) -> bool {

@@ -84,6 +84,8 @@ proc serve(socket: AsyncSocket) {.async.} =
   let ⑧count = ④heavy()
   twice: echo ⑧count
   await socket.⑥greet(⑦text = $⑧count)
+template doubled(): int = ⑪base * 2
+proc scale(⑪base: int): int = doubled() + ⑪base
 proc ⑨note(x: int) = discard
 macro logged(body: untyped): untyped =
   let ⑩call = newCall(bindSym"⑨note", newLit(1))
@@ -96,7 +98,7 @@ echo total(Crate[string](①items: @["a"])), Crate[int]().①items, Shape().②a
 "#,
     );
     fixture.assert_references();
-    "①②③⑤⑥⑦⑧⑨⑩".chars().for_each(|sign| fixture.assert_rename(sign));
+    "①②③⑤⑥⑦⑧⑨⑩⑪".chars().for_each(|sign| fixture.assert_rename(sign));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::index::{
 };
 use crate::project::Root;
 use crate::suggest::is_in_generic_code;
-use crate::syntax::{Node, NodeKind};
+use crate::syntax::{Node, NodeKind, TokenKind};
 use crate::vfs::FileRange;
 
 pub struct Search<'a> {
@@ -40,6 +40,8 @@ pub struct Mention {
     /// In an `import`, `export`, `bind` or `mixin`, where it stands for its rivals as well.
     pub is_listing: bool,
     pub is_in_string: bool,
+    /// Whether some template or macro declares a name like it.
+    pub may_be_injected: bool,
     /// Whether the standing is the compiler's.
     pub is_compiled: bool,
 }
@@ -124,43 +126,45 @@ impl<'a> Search<'a> {
                 && !it.is_accepted()
                 && (it.is_likely || it.rivals.is_empty() && self.subject.is_generated())
         };
-        let is_undecided = |it: &&Mention| match it.occurrence.role {
-            // The compiler never reports these labels.
-            Role::ConstructorField | Role::TupleField => true,
-            // `bindSym` binds every overload, and no error would tell that one is missing.
-            _ if it.is_in_string && (!self.is_thorough || it.is_whole_string()) => true,
-            _ => !self.is_in_compiled_code(it),
-        };
-        self.mentions.iter().filter(is_doubtful).filter(is_undecided).collect()
-    }
-
-    /// Whether the compiler's silence about `mention` says that it is no use.
-    fn is_in_compiled_code(&self, mention: &Mention) -> bool {
-        let source = mention.file.source();
-        let stretch = coverage::optional_stretch(source, mention.occurrence.range());
-        let is_beside = |it: &Mention| {
-            it.is_compiled
-                && it.file.source().path() == source.path()
-                && coverage::optional_stretch(source, it.occurrence.range()) == stretch
-        };
-        (self.has_compiled || mention.is_in_string)
-            && stretch.is_none_or(|it| !it.is_generic)
-            && (self.mentions.iter().any(is_beside)
-                || stretch.is_none()
-                    && coverage::is_always_compiled(
-                        self.names.snapshot,
-                        &mention.root,
-                        source.path(),
-                    ))
+        let mut undecided = Vec::new();
+        for in_file in
+            self.mentions.chunk_by(|one, next| Arc::ptr_eq(one.file.source(), next.file.source()))
+        {
+            let mut doubtful = in_file.iter().filter(is_doubtful).peekable();
+            let Some(Mention { file, root, .. }) = doubtful.peek() else { continue };
+            let stretch =
+                |it: &Mention| coverage::optional_stretch(file.source(), it.occurrence.range());
+            // Where the compiler has been, its silence says that a name is no use.
+            let mut compiled: FxHashSet<_> =
+                in_file.iter().filter(|it| it.is_compiled).map(stretch).collect();
+            if !compiled.is_empty()
+                || coverage::is_always_compiled(self.names.snapshot, root, file.source().path())
+            {
+                compiled.insert(None);
+            }
+            compiled.retain(|it| it.is_none_or(|it| !it.is_generic));
+            undecided.extend(doubtful.filter(|it| match it.occurrence.role {
+                // The compiler never reports these labels.
+                Role::ConstructorField | Role::TupleField => true,
+                // `bindSym` binds every overload, and no error would tell that one is missing.
+                _ if it.is_in_string && (!self.is_thorough || it.is_whole_string()) => true,
+                _ => !(self.has_compiled || it.is_in_string) || !compiled.contains(&stretch(it)),
+            }));
+        }
+        undecided
     }
 
     pub(super) fn is_worth_compiling(&self, mention: &Mention) -> bool {
-        // Compiling the tests can take a minute: not for a name that has one meaning in sight.
-        let is_far = mention.root.configuration != self.names.resolver.root().configuration;
+        let is_scope_enough = || match self.is_thorough {
+            // `nim check` will object to a wrong guess, unless a macro has declared a namesake.
+            true => !mention.may_be_injected,
+            // Compiling the tests can take a minute: not for a name with one meaning in sight.
+            false => mention.root.configuration != self.names.resolver.root().configuration,
+        };
         mention.standing == Standing::Open
             && !mention.is_in_string
             && !matches!(mention.occurrence.role, Role::ConstructorField | Role::TupleField)
-            && (self.is_thorough || !(is_far && mention.is_accepted()))
+            && !(mention.is_accepted() && is_scope_enough())
     }
 
     fn files_that_spell_it(&self) -> anyhow::Result<Vec<IndexedFile>> {
@@ -206,14 +210,34 @@ impl<'a> Search<'a> {
 
     fn propose(&self, resolver: &Resolver, file: &IndexedFile) -> Vec<Mention> {
         let subject = &self.subject;
-        let path = file.source().path();
+        let is_home = |it: &&Declaration| it.source().path() == file.source().path();
         let owners = subject.owners();
-        let is_in_reach = |it: &Occurrence| match subject.local_range() {
-            Some(range) => range.contains_range(it.range()),
-            None if owners.is_empty() || subject.is_generated() || it.role.is_label() => true,
-            None => owners.iter().any(|owner| {
-                owner.source().path() == path && owner.range().contains_range(it.range())
-            }),
+        let reach: Option<Vec<_>> = match subject.local_range() {
+            Some(range) => Some(vec![range]),
+            None if owners.is_empty() || subject.is_generated() => None,
+            None => Some(owners.iter().filter(is_home).map(Declaration::range).collect()),
+        };
+        let is_within = |it: &Occurrence| {
+            reach
+                .as_ref()
+                .is_none_or(|all| all.iter().any(|range| range.contains_range(it.range())))
+        };
+        // A template finds the names that it does not declare in its caller.
+        let is_lent = |it: &Occurrence| {
+            let tree = resolver.tree(file);
+            let routines =
+                tree.covering(it.range()).ancestors().filter(|it| it.kind() == NodeKind::Routine);
+            let mut names = routines
+                .filter(|it| it.keyword() == TokenKind::Template)
+                .filter_map(|it| it.first_child()?.first_child());
+            names.any(|name| file.occurrences_of(name.text()).any(|call| is_within(&call)))
+        };
+        let is_in_reach = |it: &Occurrence| {
+            is_within(it)
+                || it.role.is_label() && !owners.is_empty()
+                || reach.as_ref().is_some_and(|it| !it.is_empty())
+                    && resolver.is_free_in_template(file, *it)
+                    && is_lent(it)
         };
         let possible =
             subject.occurrences_in(file).filter(|it| subject.can_be(it.role) && is_in_reach(it));
@@ -278,6 +302,7 @@ impl<'a> Search<'a> {
             rivals,
             is_listing,
             is_in_string,
+            may_be_injected: standing == Standing::Open && resolver.may_be_generated(&subject.name),
             is_compiled: false,
         })
     }

@@ -110,7 +110,7 @@ impl Subject {
         self.meaning.declaration.as_ref().is_none_or(Declaration::is_generated)
     }
 
-    /// The routine around a symbol that nothing outside it can name.
+    /// The routine, or else the file, around a symbol that nothing outside it can name.
     pub fn local_range(&self) -> Option<TextRange> {
         let declaration = self.meaning.declaration.as_ref().filter(|_| !self.is_generated())?;
         let is_local = !declaration.is_top_level()
@@ -118,7 +118,8 @@ impl Subject {
                 declaration.kind(),
                 K::Field | K::EnumMember | K::Parameter | K::GenericParameter
             );
-        let routine = declaration.parent().filter(|_| is_local)?;
-        (declaration.source().path() == self.origin.source.path()).then(|| routine.range())
+        let around = declaration.parent().unwrap_or(declaration.file().module());
+        (is_local && declaration.source().path() == self.origin.source.path())
+            .then(|| around.range())
     }
 }
