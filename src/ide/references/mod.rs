@@ -4,6 +4,7 @@
 //! goes to a compiler, so a name whose every use is plain to see needs none.
 
 mod propose;
+mod record;
 mod settle;
 mod subject;
 

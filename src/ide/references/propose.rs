@@ -161,10 +161,10 @@ impl<'a> Search<'a> {
             // Compiling the tests can take a minute: not for a name with one meaning in sight.
             false => mention.root.configuration != self.names.resolver.root().configuration,
         };
-        mention.standing == Standing::Open
-            && !mention.is_in_string
-            && !matches!(mention.occurrence.role, Role::ConstructorField | Role::TupleField)
-            && !(mention.is_accepted() && is_scope_enough())
+        let can_be_recorded = !mention.is_in_string && mention.probe().is_some();
+        let is_decided =
+            mention.standing != Standing::Open || mention.is_accepted() && is_scope_enough();
+        can_be_recorded && !is_decided
     }
 
     fn files_that_spell_it(&self) -> anyhow::Result<Vec<IndexedFile>> {

@@ -2,33 +2,24 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::record::{Places, Record, holds, is_at};
 use super::{Mention, Search, Standing};
 use crate::ide::meaning::{Meaning, Names};
 use crate::ide::{Answer, Snapshot, coverage, in_parallel};
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::project::{Root, RootKind};
-use crate::suggest::{self, Symbol, Urgency, is_in_generic_code};
+use crate::suggest::{Urgency, is_in_generic_code};
 use crate::text::TextSize;
-use crate::vfs::{FileRange, Revision, Source};
+use crate::vfs::{FileRange, Source};
 
 /// Up to this many places are asked about one by one, where a list of uses cannot be trusted.
 const MAX_SINGLE_QUESTIONS: usize = 64;
 /// For roots that the shared record cannot speak for.
 const MAX_EXTRA_COMPILERS: usize = 8;
 
-/// The record of one configuration, with the files that it must hold, or that of one root.
-struct Record<'a> {
-    snapshot: &'a Snapshot,
-    root: Arc<Root>,
-    sources: Vec<Arc<Source>>,
-}
-
-/// Offsets by file.
-type Places = FxHashMap<Revision, (Arc<Source>, FxHashSet<TextSize>)>;
-
-impl<'a> Search<'a> {
+impl Search<'_> {
     /// With the resident compiler, which is at hand but whose lists of uses have gaps.
     pub(super) fn settle_in_file(&mut self) -> anyhow::Result<()> {
         let is_open = |it: &Mention| {
@@ -355,61 +346,4 @@ impl<'a> Search<'a> {
             .filter_map(|root| Some((root.clone(), files.read(&root.file).ok()?)))
             .collect()
     }
-}
-
-impl<'a> Record<'a> {
-    fn holding(snapshot: &'a Snapshot, needed: Vec<(Arc<Root>, Arc<Source>)>) -> Vec<Record<'a>> {
-        let mut records: Vec<Record> = Vec::new();
-        let mut seen = FxHashSet::default();
-        for (root, source) in needed {
-            let key = suggest::sharing_key(&root);
-            if !seen.insert((key, source.path().to_owned())) {
-                continue;
-            }
-            match records.iter_mut().find(|it| suggest::sharing_key(&it.root) == key) {
-                Some(record) => record.sources.push(source),
-                None => records.push(Record { snapshot, root, sources: vec![source] }),
-            }
-        }
-        records
-    }
-
-    fn holds(&self, mention: &Mention) -> bool {
-        match &self.sources[..] {
-            [] => mention.root.id() == self.root.id(),
-            sources => sources.iter().any(|it| it.path() == mention.file.source().path()),
-        }
-    }
-
-    fn uses(&self, names: &[FileRange]) -> anyhow::Result<Places> {
-        let mut places = Places::default();
-        for name in names {
-            for place in self.compiler(name).uses(name.range, &self.sources)? {
-                let Ok(source) = self.snapshot.files.read(&place.path) else { continue };
-                let offset = place.point.offset(source.text());
-                let entry = places.entry(Revision::of(source.path()));
-                entry.or_insert_with(|| (source, FxHashSet::default())).1.insert(offset);
-            }
-        }
-        Ok(places)
-    }
-
-    fn definitions(&self, name: &FileRange) -> anyhow::Result<Vec<Symbol>> {
-        self.compiler(name).recorded_definitions(name.range, &self.sources)
-    }
-
-    fn compiler(&self, name: &FileRange) -> suggest::Compiler<'_> {
-        self.snapshot.compiler(&name.source, Urgency::Interactive).under(self.root.clone())
-    }
-}
-
-fn holds(places: &Places, file: &IndexedFile, name: Occurrence) -> bool {
-    places.get(&Revision::of(file.source().path())).is_some_and(|(_, offsets)| is_at(name, offsets))
-}
-
-/// The compiler may point inside a backtick.
-fn is_at(name: Occurrence, offsets: &FxHashSet<TextSize>) -> bool {
-    let second = name.range().start() + TextSize::new(1);
-    offsets.contains(&name.range().start())
-        || name.range().contains(second) && offsets.contains(&second)
 }
