@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 use super::Snapshot;
 use super::editing::{insert, replace};
 use super::imports::{
-    relative_path, slashed, standard_library, without, written_module, written_path,
+    relative_path, slashed, standard_library, without, written_directory, written_module,
+    written_path,
 };
 use super::meaning::Names;
 use super::workspace_symbols::searched_sources;
@@ -260,7 +261,8 @@ impl<'a> Importer<'a> {
         }
         let mut edits: Vec<_> =
             staying.iter().flat_map(|it| it.in_place(&it.path[directory.len()..])).collect();
-        edits.extend((directory != old).then(|| replace(prefix, directory)));
+        let written = written_directory(directory, item.tree().text());
+        edits.extend((directory != old).then(|| replace(prefix, written)));
         if let Some(first) = leaving.first() {
             let removed: Vec<_> = leaving.iter().map(|it| it.import.range).collect();
             edits.extend(without(

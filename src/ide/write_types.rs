@@ -1,29 +1,38 @@
 //! Writes out the inferred types of variables and constants.
 
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 use super::editing::{insert, line_at};
 use super::inlay_hints::{Hint, type_hints};
 use super::meaning::Names;
 use super::{Answer, Fix, Snapshot};
+use crate::process::Cancel;
 use crate::suggest::Urgency;
 use crate::syntax::{self, NodeKind};
 use crate::text::TextRange;
 use crate::vfs::{FileEdits, Source};
 
-/// For those declared on the lines of `range`. Unless `may_start`, only a running compiler is asked.
+/// An offer that nobody has asked for must not hold up the others, such as the one to restart.
+const OFFER_PATIENCE: Duration = Duration::from_millis(400);
+
+/// For those declared on the lines of `range`. Unless `is_requested`, only a compiler that is
+/// running and quick to answer is asked.
 pub fn write_types(
     snapshot: &Snapshot,
     source: &Arc<Source>,
     range: TextRange,
-    may_start: bool,
+    is_requested: bool,
 ) -> anyhow::Result<Answer<Option<Fix>>> {
-    if !may_start && !snapshot.compiler(source, Urgency::Background).is_running() {
-        return Ok(Answer::complete(None));
-    }
     let lines = line_at(source.text(), range.start()).cover(line_at(source.text(), range.end()));
+    let hints = if is_requested {
+        type_hints(snapshot, source, lines)
+    } else {
+        Ok(at_hand(snapshot, source, lines))
+    };
     let names = Names::new(snapshot, source);
-    Ok(Answer::or_guess(type_hints(snapshot, source, lines), Vec::new)?.map(|mut hints| {
+    Ok(Answer::or_guess(hints, Vec::new)?.map(|mut hints| {
         hints.retain(|hint| hint.is_insertable && can_be_written(&names, hint));
         let title = match &hints[..] {
             [] => return None,
@@ -33,6 +42,22 @@ pub fn write_types(
         let edits = hints.into_iter().map(|hint| insert(hint.offset, hint.label)).collect();
         Some(Fix { title, edits: FileEdits { source: source.clone(), edits } })
     }))
+}
+
+fn at_hand(snapshot: &Snapshot, source: &Arc<Source>, lines: TextRange) -> Vec<Hint> {
+    if !snapshot.compiler(source, Urgency::Background).is_running() {
+        return Vec::new();
+    }
+    let hasty = Snapshot { cancel: Cancel::default(), ..snapshot.clone() };
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            _ = hasty.cancel.signal().recv_timeout(OFFER_PATIENCE);
+            hasty.cancel.cancel();
+        });
+        let hints = type_hints(&hasty, source, lines);
+        hasty.cancel.cancel();
+        hints.unwrap_or_default()
+    })
 }
 
 /// A value may have a type that is private, not imported, or printed as no one could write it.

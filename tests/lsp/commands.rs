@@ -64,7 +64,8 @@ fn every_way_to_restart_replaces_the_compiler() {
     assert_eq!(editor.request("extension/capabilities", Value::Null), capabilities);
     assert_eq!(editor.status()["extensionCapabilities"], capabilities);
 
-    let offered = editor.actions("part.nim", "$0let", json!(["source"]));
+    let mut offered = editor.actions("part.nim", "$0let", json!(["source"]));
+    offered.retain(|action| action.get("command").is_some());
     let describe = |it: &Value| json!([it["title"], it["kind"], it["command"]["arguments"]]);
     let expected = ["Clean build", "Refresh project errors", "Restart nimsuggest"]
         .map(|title| json!([title, "source", [project.path("main.nim")]]));

@@ -253,7 +253,7 @@ fn imports_are_organized_and_types_written_out() {
     let project = Project::new(
         r#"
 #- main.nim
-import shapes, std/uri
+import ./units, std/uri, ./shapes
 import std/strutils, std/math, std/base64
 from std/sequtils import toSeq
 import std/algorithm as order, std/bitops
@@ -264,11 +264,13 @@ let
   names = "a b".split.sorted
   hidden = secret()
   pair = (root: sqrt(2.0), all: toSeq(1..2))
-echo parseUri("a"), some(1)
+echo parseUri("a"), some(1), inch
 when defined(js): echo countSetBits(1)
 #- shapes.nim
 type Secret = object
 proc secret*(): Secret = discard
+#- units.nim
+const inch* = 1
 #- runs.nim
 echo "a test"
 "#,
@@ -295,7 +297,7 @@ echo "a test"
         import std/[bitops, math, strutils, uri]
         from std/sequtils import toSeq
         import std/algorithm as order
-        import shapes
+        import "."/[shapes, units]
 
         import std/options # stays here
         import runs
@@ -303,8 +305,22 @@ echo "a test"
           names: seq[string] = "a b".split.sorted
           hidden = secret()
           pair: tuple[root: float, all: seq[int]] = (root: sqrt(2.0), all: toSeq(1..2))
-        echo parseUri("a"), some(1)
+        echo parseUri("a"), some(1), inch
         when defined(js): echo countSetBits(1)
     "#]]
     .assert_eq(&outcome(&project).replace("float64", "float"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hung_compiler_does_not_hold_up_the_action_that_restarts_it() {
+    let project = Project::new("let a = 1\n");
+    let mut editor = Editor::start(&project, &[MAIN]);
+    assert_eq!(editor.hover(MAIN, "let $0a"), "let a: int");
+    let pid = editor.status()["nimsuggestInstances"][0]["pid"].as_u64().unwrap();
+    crate::support::signal(pid as u32, "STOP");
+    editor.replace(MAIN, "1", "'b'");
+    let offered = editor.actions(MAIN, "let $0a", Value::Null);
+    let titles: Vec<_> = offered.iter().map(|action| &action["title"]).collect();
+    assert_eq!(titles, ["Clean build", "Refresh project errors", "Restart nimsuggest"]);
 }

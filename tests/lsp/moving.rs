@@ -29,7 +29,7 @@ const again = money.cents
 const rate* = 7
 const secret = 1
 #- src/shop/parts/banner.nim
-import ../[money, tax]
+import ".."/[money, tax]
 const basket = "ü" & $money.cents
 #- tests/config.nims
 switch("path", "../src")
@@ -72,7 +72,7 @@ fn a_renamed_module_is_renamed_in_paths_exports_and_qualifiers() {
         src/shop/cart.nim: import ./coins, math
         src/shop/cart.nim: proc total*(): int = coins.cents + secret + 2 ^ 1
         src/shop/money.nim: const again = coins.cents
-        src/shop/parts/banner.nim: import ../[coins, tax]
+        src/shop/parts/banner.nim: import ".."/[coins, tax]
         src/shop/parts/banner.nim: const basket = "ü" & $coins.cents
         tests/tshop.nim: import shop/[coins, tax]
         tests/tshop.nim: echo trolley.total(), coins.cents, rate
@@ -122,7 +122,7 @@ fn a_new_name_that_is_taken_hides_nothing() {
         src/shop/cart.nim: import math {.all.} as tax
         src/shop/cart.nim: proc total*(): int = basket.cents + secret + 2 ^ 1
         src/shop/money.nim: const again = basket.cents
-        src/shop/parts/banner.nim: import ../[math], ../basket as money
+        src/shop/parts/banner.nim: import ".."/[math], ../basket as money
         tests/tshop.nim: import shop/[basket, math]
         tests/tshop.nim: echo cart.total(), basket.cents, rate
     "#]]
@@ -130,4 +130,13 @@ fn a_new_name_that_is_taken_hides_nothing() {
         ("src/shop/tax.nim", "src/shop/math.nim"),
         ("src/shop/money.nim", "src/shop/basket.nim"),
     ]));
+}
+
+#[test]
+fn a_group_that_goes_further_up_is_written_as_every_nim_reads_it() {
+    expect![[r#"
+        src/shop.nim: include shop/parts/top/banner
+        src/shop/parts/banner.nim: import "../.."/[money, tax]
+    "#]]
+    .assert_eq(&moved(&[("src/shop/parts/banner.nim", "src/shop/parts/top/banner.nim")]));
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::paths::{standard_library, written_module, written_path};
+use super::paths::{standard_library, written_directory, written_module, written_path};
 use super::statements::{reported_import, without};
 use crate::ide::editing::{line_at, line_end, replace};
 use crate::ide::meaning::Names;
@@ -159,7 +159,7 @@ impl Organizer<'_> {
         let groups = entries.chunk_by(|one, next| {
             !next.is_statement && (one.origin, &one.directory) == (next.origin, &next.directory)
         });
-        Some(groups.flat_map(lines_of).collect())
+        Some(groups.flat_map(|group| lines_of(group, self.names.file.source().as_str())).collect())
     }
 
     fn is_in_cycle(&self, module: &IndexedFile) -> bool {
@@ -206,15 +206,18 @@ impl Entry {
     }
 }
 
-fn lines_of(group: &[Entry]) -> Vec<String> {
+fn lines_of(group: &[Entry], file: &str) -> Vec<String> {
     let [first, rest @ ..] = group else { return Vec::new() };
     if first.is_statement {
         return vec![first.text.clone()];
     }
     let has_brackets = !first.directory.is_empty() && !rest.is_empty();
-    let (open, close) = if has_brackets { ("[", "]") } else { ("", "") };
+    let (open, close) = match has_brackets {
+        true => (written_directory(&first.directory, file) + "[", "]"),
+        false => (first.directory.clone(), ""),
+    };
     let mut lines = Vec::new();
-    let mut line = format!("import {}{open}{}", first.directory, first.text);
+    let mut line = format!("import {open}{}", first.text);
     for entry in rest {
         line.push(',');
         if line.len() + entry.text.len() + 2 > LINE_WIDTH {

@@ -52,3 +52,13 @@ pub fn written_module(path: &str, is_all: bool, alias: Option<&str>) -> String {
 pub fn standard_library(root: &Root) -> Option<&Path> {
     root.toolchain.as_ref().ok()?.library.as_deref()
 }
+
+/// What precedes the bracket of a group. Nim 1.6 cannot read `../[a, b]`, so only a file that is
+/// written that way already gets it without quotes.
+pub fn written_directory(directory: &str, file: &str) -> String {
+    let is_dots = directory.split_terminator('/').all(|part| matches!(part, "." | ".."));
+    match directory.strip_suffix('/') {
+        Some(dots) if is_dots && !file.contains("./[") => format!("\"{dots}\"/"),
+        _ => directory.to_owned(),
+    }
+}
