@@ -128,6 +128,13 @@ impl View {
     }
 }
 
+/// Whichever door a request came through, its view goes when it ends.
+impl Drop for View {
+    fn drop(&mut self) {
+        crate::process::note_work_ended();
+    }
+}
+
 /// The first answer for `path` stays the answer. No lock is held while the disk is read.
 fn once<T: Clone>(seen: &Mutex<FxHashMap<OsString, T>>, path: &Path, read: impl Fn() -> T) -> T {
     if let Some(known) = seen.lock().get(path.as_os_str()) {
