@@ -2,25 +2,55 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::Snapshot;
 use super::test_list::own_sources;
 use crate::config::CHECKED_IN_FILE;
 use crate::project::Root;
 
-/// `changed` holds real paths, also of files that are gone and of directories.
-pub fn is_affected(snapshot: &Snapshot, root: &Root, changed: &[PathBuf]) -> bool {
+/// Each of these takes a look at every root. After more, as after a checkout, all are in doubt.
+const MAX_OTHER_CHANGES: usize = 100;
+
+pub struct Changes<'a> {
+    /// The modules that still exist, which affect exactly the roots that reach them.
+    modules: FxHashSet<&'a Path>,
+    others: Vec<&'a Path>,
+}
+
+impl<'a> Changes<'a> {
+    /// `changed` holds real paths, also of files that are gone and of directories.
+    pub fn new(changed: &'a [PathBuf]) -> Changes<'a> {
+        let is_module = |it: &&Path| it.extension().is_some_and(|it| it == "nim") && it.is_file();
+        let (modules, others): (Vec<_>, _) =
+            changed.iter().map(PathBuf::as_path).partition(is_module);
+        Changes { modules: modules.into_iter().collect(), others }
+    }
+
+    pub fn affect(&self, snapshot: &Snapshot, root: &Root) -> bool {
+        let graph = || snapshot.workspace.graph(&snapshot.files, root);
+        self.others.len() > MAX_OTHER_CHANGES
+            || !self.modules.is_empty()
+                && graph().sources().any(|it| self.modules.contains(it.path()))
+            || is_affected(snapshot, root, &self.others)
+    }
+}
+
+fn is_affected(snapshot: &Snapshot, root: &Root, changed: &[&Path]) -> bool {
     let Snapshot { files, workspace, .. } = snapshot;
     let mut sources = None;
     let mut mentions = |word: &str| {
         let sources = sources.get_or_insert_with(|| own_sources(snapshot, root));
         sources.iter().any(|source| source.as_str().contains(word))
     };
-    changed.iter().any(|path| {
+    changed.iter().any(|&path| {
         let directory = path.parent().unwrap_or(path);
         let is_near = root.file.starts_with(directory);
         let is_gone = !path.exists();
         match path.extension().and_then(|extension| extension.to_str()) {
-            _ if root.config_files.contains(path) || workspace.reaches_file(files, root, path) => {
+            _ if root.config_files.iter().any(|it| it == path)
+                || workspace.reaches_file(files, root, path) =>
+            {
                 true
             }
             _ if path.is_dir() => {

@@ -46,7 +46,7 @@ mod workspace_symbols;
 mod write_types;
 
 pub use calls::{CallSite, Calls, callees, callers, routines_at};
-pub use changes::is_affected;
+pub use changes::Changes;
 pub use completion::{
     Completion, CompletionContext, CompletionKind, CompletionPlace, Completions, Suggestion,
     anticipate_members, complete, completion_context, suggestions,

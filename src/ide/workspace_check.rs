@@ -8,7 +8,7 @@ use std::thread;
 use anyhow::{bail, ensure};
 use parking_lot::Mutex;
 
-use super::changes::is_affected;
+use super::changes::Changes;
 use super::{Diagnostic, Snapshot, check, coverage, merged};
 use crate::process::{Pool, Priority};
 use crate::project::Root;
@@ -110,7 +110,8 @@ fn narrowed(
         for folder in snapshot.workspace.folders() {
             changed.extend(tools::changed_since(folder, revision, timeout, &snapshot.cancel)?);
         }
-        roots.retain(|root| is_affected(snapshot, root, &changed));
+        let changes = Changes::new(&changed);
+        roots.retain(|root| changes.affect(snapshot, root));
     }
     if let Some((index, count)) = narrowing.shard {
         // Every machine must deal the same hands.

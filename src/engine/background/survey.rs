@@ -95,10 +95,11 @@ fn due_and_gone(
     if changed.is_empty() && !wants_all && (held.is_empty() || !doubts_held) {
         return Default::default();
     }
+    let changes = ide::Changes::new(changed);
     let mut roots = on_disk.workspace.roots(&on_disk.files);
     roots.retain(|root| {
         let is_due = if held.remove(&root.id()) { doubts_held } else { wants_all };
-        root.toolchain.is_ok() && (is_due || ide::is_affected(on_disk, root, changed))
+        root.toolchain.is_ok() && (is_due || changes.affect(on_disk, root))
     });
     (roots, held.into_iter().collect())
 }
