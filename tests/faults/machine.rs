@@ -22,7 +22,6 @@ fn a_workspace_that_is_deleted_or_checked_out_anew_needs_no_restart() {
     editor.notify("textDocument/didSave", editor.document(MAIN));
     editor.settle();
 
-    project.write("main.nimble", "bin = @[\"main\"]\n");
     for number in 0..2000 {
         project.write(&format!("d{}/m{number}.nim", number % 40), &format!("const c{number}* = 1"));
     }
