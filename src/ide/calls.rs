@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use super::implementations::overridden;
 use super::meaning::Names;
-use super::{Answer, Snapshot, uses};
+use super::references::own_uses;
+use super::{Answer, Snapshot};
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::text::TextSize;
 use crate::vfs::{FileRange, Source};
@@ -54,7 +55,7 @@ pub fn callers(snapshot: &Snapshot, routine: &Declaration) -> anyhow::Result<Ans
     };
     let (mut sites, mut gap) = (Vec::new(), None);
     for routine in called {
-        let answer = uses(snapshot, routine.source(), routine.name_range().start())?;
+        let answer = own_uses(snapshot, &routine)?;
         gap = gap.or(answer.gap);
         let found = answer.value.found.into_iter().map(|it| (it.location, true));
         let all = found.chain(answer.value.unconfirmed.into_iter().map(|it| (it, false)));

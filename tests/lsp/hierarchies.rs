@@ -42,6 +42,7 @@ type
 method area(s: Square, scale = 1): float = 1
 method a_rea(d: Dot, scale: int): float = 0
 echo Square().area(2)
+echo Dot().area(3)
 "#;
 
 impl Editor {

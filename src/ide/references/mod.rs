@@ -14,7 +14,7 @@ pub(super) use self::propose::{Mention, Search, Standing};
 pub(super) use self::subject::Subject;
 use super::meaning::Names;
 use super::{Answer, Snapshot};
-use crate::index::Role;
+use crate::index::{Declaration, Role};
 use crate::suggest::Urgency;
 use crate::text::TextSize;
 use crate::vfs::{FileRange, Source};
@@ -49,13 +49,26 @@ pub fn uses(
     source: &Arc<Source>,
     offset: TextSize,
 ) -> anyhow::Result<Answer<Uses>> {
-    let answer = search(Names::for_search(snapshot, source), offset, Search::in_workspace)?;
+    Ok(with_unconfirmed(search(Names::for_search(snapshot, source), offset, Search::in_workspace)?))
+}
+
+/// The same, without the uses of a method's overrides.
+pub(super) fn own_uses(snapshot: &Snapshot, routine: &Declaration) -> anyhow::Result<Answer<Uses>> {
+    let names = Names::for_search(snapshot, routine.source());
+    let answer = search(names, routine.name_range().start(), |search| {
+        search.subject.has_overrides = false;
+        search.in_workspace()
+    })?;
+    Ok(with_unconfirmed(answer))
+}
+
+fn with_unconfirmed(answer: Answer<Option<Search>>) -> Answer<Uses> {
     let undecided = answer.value.iter().flat_map(Search::undecided).map(Mention::location);
     let mut unconfirmed: Vec<_> = undecided.collect();
-    Ok(listed(answer).map(|found| {
+    listed(answer).map(|found| {
         unconfirmed.retain(|place| found.binary_search_by(|it| it.location.cmp(place)).is_err());
         Uses { found, unconfirmed }
-    }))
+    })
 }
 
 pub fn highlights(

@@ -18,6 +18,8 @@ pub struct Subject {
     /// Without backticks, and without a setter's `=`.
     pub name: String,
     pub is_setter: bool,
+    /// Whether the other methods of its family count as it.
+    pub has_overrides: bool,
 }
 
 impl Subject {
@@ -32,6 +34,7 @@ impl Subject {
             Some(Subject {
                 name: property.unwrap_or(name).to_owned(),
                 is_setter: property.is_some(),
+                has_overrides: declared.is_some_and(|it| it.kind() == K::Method),
                 declarations: meaning.declaration.iter().cloned().collect(),
                 origin,
                 meaning,
@@ -42,8 +45,7 @@ impl Subject {
 
     /// Adds the declarations in `files` that count as the same symbol.
     pub fn gather(&mut self, names: &Names, files: &[&IndexedFile]) -> anyhow::Result<()> {
-        if let Some(method) = self.meaning.declaration.as_ref().filter(|it| it.kind() == K::Method)
-        {
+        if let Some(method) = self.meaning.declaration.as_ref().filter(|_| self.has_overrides) {
             let family = method_family(names.snapshot, method)?;
             self.declarations.extend(family.into_iter().filter(|it| it != method));
         }
