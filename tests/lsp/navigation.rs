@@ -143,9 +143,7 @@ echo total("abc")
     let mut editor = Editor::start(&project, &[MAIN]);
     assert!(editor.definition(MAIN, "= $0weigh(x)").contains("main.nim:2 weigh"));
     let references = editor.places("references", MAIN, "$0weigh(x: string");
-    // The nimsuggest of 1.6 records nothing inside a generic routine.
-    let expected = ["main.nim:2 weigh", "main.nim:3 weigh"];
-    assert_eq!(references, expected[..if is_nim_1() { 1 } else { 2 }]);
+    assert_eq!(references, ["main.nim:2 weigh", "main.nim:3 weigh"]);
 }
 
 #[test]
