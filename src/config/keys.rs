@@ -71,11 +71,6 @@ pub(super) const KEYS: &[Key] = &[
     key!("test.entryPoint", test_entry_point, path).in_vs_code(r#""""#),
 ];
 
-/// Every setting's dotted name.
-pub fn setting_names() -> impl Iterator<Item = &'static str> {
-    KEYS.iter().map(|key| key.name)
-}
-
 impl Settings {
     /// Every setting's dotted name and its value, as a user would write them.
     pub fn entries(&self) -> impl Iterator<Item = (&'static str, Value)> {

@@ -12,7 +12,6 @@ mod values;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use keys::setting_names;
 pub use layers::{CHECKED_IN_FILE, Flags, Layers, Origin, Problem};
 pub use values::{
     Backend, DirectoryMapping, FileRegex, Formatter, ProjectMapping, RootSetting, Verbosity,

@@ -79,10 +79,8 @@ pub fn callers(snapshot: &Snapshot, routine: &Declaration) -> anyhow::Result<Ans
 /// In the order of their first calls. Operators count only if the workspace declares them.
 pub fn callees(snapshot: &Snapshot, routine: &Declaration) -> anyhow::Result<Answer<Vec<Calls>>> {
     let (names, callers) = (Names::new(snapshot, routine.source()), Callers::new(routine.source()));
-    let is_own = |it: &Declaration| {
-        it.kind().is_routine()
-            && !snapshot.workspace.is_dependency(&snapshot.files, it.source().path())
-    };
+    let is_own =
+        |it: &Declaration| it.kind().is_routine() && !snapshot.is_dependency(it.source().path());
     let is_inside = |it: &&Occurrence| {
         may_call(**it) && it.role != Role::Pragma && callers.around(it.range().start()) == *routine
     };
@@ -118,7 +116,7 @@ pub fn callees(snapshot: &Snapshot, routine: &Declaration) -> anyhow::Result<Ans
 }
 
 fn routines_named(names: &Names, offset: TextSize) -> anyhow::Result<Answer<Vec<Declaration>>> {
-    let body = |it: Declaration| names.resolver.bodies_of(&it).into_iter().next().unwrap_or(it);
+    let body = |it| names.resolver.body_of(it);
     Ok(names.at(offset)?.map(|found| {
         let meanings = found.into_iter().flat_map(|(_, meanings)| meanings);
         let mut declared = meanings.filter_map(|it| it.declaration).peekable();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::Snapshot;
-use super::test_list::own_sources;
+use super::sources::own_sources;
 use crate::config::CHECKED_IN_FILE;
 use crate::project::Root;
 

@@ -60,6 +60,14 @@ fn navigate(
     }))
 }
 
+impl Navigation {
+    pub(super) fn to(origin: TextRange, declarations: Vec<Declaration>) -> Option<Navigation> {
+        let targets: Vec<_> =
+            declarations.into_iter().map(Meaning::from).map(Target::from).collect();
+        (!targets.is_empty()).then_some(Navigation { origin, targets })
+    }
+}
+
 impl From<Meaning> for Target {
     fn from(Meaning { location, declaration, .. }: Meaning) -> Target {
         let full_range = declaration.map_or(location.range, |it| it.range().cover(location.range));

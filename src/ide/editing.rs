@@ -44,7 +44,12 @@ pub fn ends_line(text: &Text, offset: TextSize) -> bool {
 pub fn is_plain_name(name: &str) -> bool {
     name.starts_with(char::is_alphabetic)
         && name.bytes().all(is_identifier_byte)
-        && !KEYWORDS.iter().any(|(keyword, _)| same_identifier(keyword, name))
+        && !is_keyword(name)
+}
+
+pub fn is_keyword(name: &str) -> bool {
+    let first = name.bytes().next();
+    KEYWORDS.iter().any(|(word, _)| word.bytes().next() == first && same_identifier(word, name))
 }
 
 pub fn written_name(name: &str) -> String {

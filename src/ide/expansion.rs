@@ -93,7 +93,7 @@ pub fn expand_arc(
     source: &Arc<Source>,
     offset: TextSize,
 ) -> anyhow::Result<Option<Expansion>> {
-    let Snapshot { files, workspace, cancel, .. } = snapshot;
+    let Snapshot { files, workspace, .. } = snapshot;
     let Some((range, meanings)) = Names::new(snapshot, source).at(offset)?.value else {
         return Ok(None);
     };
@@ -108,7 +108,7 @@ pub fn expand_arc(
     let known = cache.0.lock().get(name).filter(|(it, _)| *it == revision).cloned();
     let bodies = match known {
         Some((_, bodies)) => bodies,
-        None => tools::expand_arc(files, snapshot.settings(), &root, &graph, name, cancel)?,
+        None => tools::expand_arc(snapshot.compilation(&root, &graph), name)?,
     };
     let text = bodies.join("\n\n");
     cache.0.lock().insert(name.to_owned(), (revision, bodies));
@@ -166,7 +166,7 @@ fn expand(
     site: Site,
     level: Option<u32>,
 ) -> anyhow::Result<Expansion> {
-    let (Snapshot { files, workspace, cancel, .. }, range) = (snapshot, site.whole.range());
+    let (Snapshot { files, workspace, .. }, range) = (snapshot, site.whole.range());
     let compiler = snapshot.compiler(source, Urgency::Interactive);
     match compiler.expansion(aim(site), level) {
         Ok(Some(found)) => return Ok(Expansion { range, text: found.code.trim().to_owned() }),
@@ -176,7 +176,7 @@ fn expand(
     }
     let (root, name) = (compiler.root(), site.name.text().trim_matches('`'));
     let graph = workspace.graph_covering(files, root, source.path());
-    let mut found = tools::expand_macro(files, snapshot.settings(), root, &graph, name, cancel)?;
+    let mut found = tools::expand_macro(snapshot.compilation(root, &graph), name)?;
     found.retain(|(place, _)| {
         place.path == source.path() && range.contains(place.point.offset(source.text()))
     });

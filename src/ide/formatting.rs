@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffTag};
 
 use super::Snapshot;
+use super::editing::line_end;
 use crate::text::{Change, Text, TextEdit, TextRange, TextSize};
 use crate::tools::{Choice, FormatterProgram};
 use crate::vfs::Source;
@@ -45,8 +46,7 @@ fn edits(original: &Text, formatted: &str) -> Vec<TextEdit> {
         0 => mark + offset,
         line => original.line_range(line).start() + (offset - old.line_range(line).start()),
     };
-    let first_end = TextRange::new(original.line_range(0).end(), original.line_range(1).start());
-    let line_end = Some(&original.as_str()[first_end]).filter(|it| !it.is_empty()).unwrap_or("\n");
+    let line_end = line_end(original);
     let span = |text: &Text, lines: Range<usize>| {
         let start = |line: usize| text.line_range(line as u32).start();
         TextRange::new(start(lines.start), start(lines.end))

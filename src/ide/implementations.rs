@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use super::inheritance::Inheritance;
-use super::meaning::{Meaning, Names};
-use super::{Answer, Navigation, Snapshot, Target};
-use crate::index::{Declaration, DeclarationKind as K, Role};
+use super::meaning::Names;
+use super::{Answer, Navigation, Snapshot};
+use crate::index::{Declaration, DeclarationKind as K};
 use crate::syntax::{self, Node, NodeKind};
 use crate::text::{Name, TextSize, same_identifier};
 use crate::vfs::Source;
@@ -66,8 +66,7 @@ pub fn implementations(
     if found.len() > 1 {
         found.retain(|it| it.name_range() != origin || it.source().path() != source.path());
     }
-    let targets: Vec<_> = found.into_iter().map(Meaning::from).map(Target::from).collect();
-    Ok(Answer { value: (!targets.is_empty()).then_some(Navigation { origin, targets }), gap })
+    Ok(Answer { value: Navigation::to(origin, found), gap })
 }
 
 /// The base method, then every override of it in order of place, `method` among them. Each is
@@ -97,9 +96,7 @@ impl<'a> Methods<'a> {
         let mut all = Vec::new();
         for file in inheritance.files() {
             snapshot.cancel.check()?;
-            let names =
-                file.occurrences_of(method.name()).filter(|it| it.role == Role::Declaration);
-            let declared = names.filter_map(|it| file.declaration_at(it.range().start()));
+            let declared = file.declarations_named(method.name());
             let is_body = |it: &Declaration| {
                 it.kind() == K::Method && inheritance.resolver(it.source()).bodies_of(it).is_empty()
             };
@@ -166,11 +163,9 @@ fn with_type(parameter: Declaration) -> Declaration {
     if !parameter.detail().is_empty() {
         return parameter;
     }
-    let file = parameter.file();
-    let earlier = file.occurrences_of(parameter.name()).map(|it| it.range().start());
-    let earlier = earlier.take_while(|start| *start < parameter.name_range().start());
-    let declared = earlier.filter_map(|start| file.declaration_at(start));
-    let entry = declared.filter(|it| it.kind() == K::Parameter && it.parent().is_none()).last();
+    let namesakes = parameter.file().declarations_named(parameter.name());
+    let earlier = namesakes.take_while(|it| *it != parameter);
+    let entry = earlier.filter(|it| it.kind() == K::Parameter && it.parent().is_none()).last();
     entry.unwrap_or(parameter)
 }
 

@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Snapshot;
 use super::meaning::Names;
-use super::workspace_symbols::searched_sources;
-use super::{Answer, Snapshot, type_definition};
+use super::sources::searched_sources;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Resolver};
 use crate::text::{Name, TextSize};
 use crate::vfs::Source;
@@ -28,20 +28,6 @@ pub struct Inheritance<'a> {
     resolvers: RefCell<FxHashMap<PathBuf, Rc<Resolver<'a>>>>,
     /// Types, by the name of the base or the aliased type that they are written with.
     derived: OnceCell<FxHashMap<Name, Vec<Declaration>>>,
-}
-
-/// The types that the name at `offset` is, or has.
-pub fn types_at(
-    snapshot: &Snapshot,
-    source: &Arc<Source>,
-    offset: TextSize,
-) -> anyhow::Result<Answer<Vec<Declaration>>> {
-    Ok(type_definition(snapshot, source, offset)?.map(|found| {
-        let names = found.into_iter().flat_map(|found| found.targets).map(|target| target.name);
-        names
-            .filter_map(|it| IndexedFile::new(&it.source).declaration_at(it.range.start()))
-            .collect()
-    }))
 }
 
 /// The base of a type, under the name that the type gives it.

@@ -186,10 +186,7 @@ impl<'a> Names<'a> {
             }
             _ => file.declaration_at(offset).filter(|it| same_identifier(it.name(), &symbol.name)),
         };
-        let body = |found: Declaration| {
-            self.resolver.bodies_of(&found).into_iter().next().unwrap_or(found)
-        };
-        let declaration = declaration.map(body);
+        let declaration = declaration.map(|it| self.resolver.body_of(it));
         let written =
             || file.occurrence_at(offset).map_or(TextRange::empty(offset), |it| it.range());
         let location = match &declaration {

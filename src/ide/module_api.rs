@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Snapshot;
 use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver};
+use crate::text::folded;
 use crate::vfs::{Source, real_path};
 
 pub struct ModuleApi {
@@ -91,9 +92,8 @@ impl Export {
 
     /// Whether its signature or a member contains `text`, ignoring case and underscores.
     pub fn mentions(&self, text: &str) -> bool {
-        let plain = |text: &str| text.replace('_', "").to_lowercase();
-        let wanted = plain(text.trim());
-        [self.signature()].into_iter().chain(self.members()).any(|it| plain(&it).contains(&wanted))
+        let wanted = folded(text.trim());
+        [self.signature()].into_iter().chain(self.members()).any(|it| folded(&it).contains(&wanted))
     }
 }
 

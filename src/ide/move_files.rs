@@ -9,16 +9,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Snapshot;
-use super::editing::{insert, replace};
-use super::imports::{
-    relative_path, slashed, standard_library, without, written_directory, written_module,
-    written_path,
-};
+use super::editing::replace;
+use super::imports::{Change, relative_path, respell, slashed};
 use super::meaning::Names;
-use super::workspace_symbols::searched_sources;
+use super::sources::searched_sources;
 use crate::index::{DeclarationKind, IndexedFile, Occurrence, Role};
-use crate::syntax::{Import, ImportKind, Node, NodeKind as N};
-use crate::text::{TextEdit, TextRange, same_identifier};
+use crate::syntax::{Import, ImportKind, NodeKind as N};
+use crate::text::{TextEdit, same_identifier};
 use crate::vfs::{FileEdits, Source, real_path};
 
 /// Of a file or a folder, by real paths.
@@ -105,8 +102,7 @@ impl<'a> Importer<'a> {
         let (Snapshot { files, workspace, .. }, here) =
             (names.snapshot, names.file.source().path());
         let graph = workspace.graph_covering(files, names.resolver.root(), here);
-        let parts =
-            graph.sources().filter(|it| graph.module_of(it.path()) == graph.module_of(here));
+        let parts = graph.parts_with(here);
         Importer { parts: parts.map(IndexedFile::new).collect(), names, plan }
     }
 
@@ -127,11 +123,7 @@ impl<'a> Importer<'a> {
                 let alias = aliased.map(|target| stem(&target).to_owned());
                 changes.push(Change { path: path.unwrap_or(import.path.clone()), alias, import });
             }
-            for item in statement.children() {
-                let inside =
-                    changes.iter().filter(|it| item.range().contains_range(it.import.range));
-                edits.extend(self.rewrite(item, &inside.collect::<Vec<_>>()));
-            }
+            edits.extend(respell(self.names.file.source().text(), statement, &changes));
         }
         for module in renamed {
             let new = self.plan.moved(module);
@@ -190,7 +182,7 @@ impl<'a> Importer<'a> {
     }
 
     fn library_prefix(&self, target: &Path) -> &'static str {
-        let library = standard_library(self.names.resolver.root());
+        let library = self.names.resolver.root().library();
         if library.is_some_and(|library| target.starts_with(library)) { "std" } else { "pkg" }
     }
 
@@ -225,104 +217,6 @@ impl<'a> Importer<'a> {
             None => snapshot.workspace.reaches_file(&snapshot.files, resolver.root(), module),
         }
     }
-
-    /// `item` is what stands between two commas of a statement: a path, or a group in brackets.
-    fn rewrite(&self, item: Node, changes: &[&Change]) -> Vec<TextEdit> {
-        let groups: Vec<_> = item.descendants().filter(|it| it.kind() == N::Array).collect();
-        if changes.iter().all(|it| it.path == it.import.path) {
-            return Vec::new();
-        }
-        let [group] = groups[..] else {
-            return match changes {
-                [only] if groups.is_empty() => only.in_place(&only.path),
-                _ => vec![replace(item.range(), listed(changes))],
-            };
-        };
-        let prefix = TextRange::new(item.range().start(), group.range().start());
-        let old = changes.first().map_or("", |it| it.directory_of_group());
-        let new = changes.first().and_then(|it| it.path.get(..=it.path.rfind('/')?)).unwrap_or(old);
-        let fits = |change: &Change, directory: &str| {
-            // The compiler cannot read `../[a/b]`.
-            let is_simple = |own: &str| {
-                !own.contains('/') || !own.starts_with('.') && !directory.starts_with('.')
-            };
-            change.path.strip_prefix(directory).is_some_and(is_simple)
-                && written_path(&change.path) == change.path
-                // Nim 1.6 ignores an `as` between brackets.
-                && change.alias.is_none()
-        };
-        let all_fit = |directory| changes.iter().all(|it| fits(it, directory));
-        let directory = if !all_fit(old) && all_fit(new) { new } else { old };
-        let (staying, leaving): (Vec<&Change>, Vec<&Change>) = changes
-            .iter()
-            .partition(|it| it.path == it.import.path && directory == old || fits(it, directory));
-        if staying.is_empty() {
-            return vec![replace(item.range(), listed(&leaving))];
-        }
-        let mut edits: Vec<_> =
-            staying.iter().flat_map(|it| it.in_place(&it.path[directory.len()..])).collect();
-        let written = written_directory(directory, item.tree().text());
-        edits.extend((directory != old).then(|| replace(prefix, written)));
-        if let Some(first) = leaving.first() {
-            let removed: Vec<_> = leaving.iter().map(|it| it.import.range).collect();
-            edits.extend(without(
-                self.names.file.source().text(),
-                first.import.statement,
-                &removed,
-            ));
-            edits.push(insert(item.range().end(), format!(", {}", listed(&leaving))));
-        }
-        edits
-    }
-}
-
-/// What becomes of one import.
-struct Change<'t> {
-    import: Import<'t>,
-    path: String,
-    /// A new one.
-    alias: Option<String>,
-}
-
-impl Change<'_> {
-    fn as_written(&self) -> &str {
-        &self.import.statement.tree().text()[self.import.range]
-    }
-
-    /// The part of its old path that stands before the bracket.
-    fn directory_of_group(&self) -> &str {
-        let own = self.as_written().chars().filter(|it| !matches!(it, ' ' | '"' | '`'));
-        let length = self.import.path.len().saturating_sub(own.map(char::len_utf8).sum());
-        self.import.path.get(..length).unwrap_or_default()
-    }
-
-    fn in_place(&self, own: &str) -> Vec<TextEdit> {
-        let was_quoted = self.as_written().starts_with('"');
-        let new = match written_path(own) {
-            plain if was_quoted && plain == own => format!("\"{own}\""),
-            written => written,
-        };
-        let mut around = self.import.statement.tree().covering(self.import.range).ancestors();
-        let is_item = |it: &Node| {
-            it.parent().is_some_and(|it| it.kind() == N::Array || it.kind().is_import())
-        };
-        let end = around.find(is_item).map_or(self.import.range.end(), |item| item.range().end());
-        let path = (new != self.as_written()).then(|| replace(self.import.range, new));
-        path.into_iter()
-            .chain(self.alias.as_ref().map(|it| insert(end, format!(" as {it}"))))
-            .collect()
-    }
-}
-
-fn listed(changes: &[&Change]) -> String {
-    let spelt = changes.iter().map(|it| {
-        written_module(
-            &it.path,
-            it.import.is_all,
-            it.alias.as_deref().or(it.import.alias.map(Node::text)),
-        )
-    });
-    spelt.collect::<Vec<_>>().join(", ")
 }
 
 fn stem(path: &Path) -> &str {

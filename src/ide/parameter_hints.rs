@@ -5,10 +5,10 @@
 
 use super::inlay_hints::{Hint, HintKind};
 use super::meaning::Names;
-use super::signature_help::has_receiver;
+
 use crate::index::{Declaration, DeclarationKind as K};
 use crate::syntax::{Node, NodeKind as N, TokenKind};
-use crate::text::{TextRange, same_identifier};
+use crate::text::{TextRange, folded, same_identifier};
 
 pub fn parameter_hints(names: &Names, range: TextRange) -> Vec<Hint> {
     let tree = names.file.source().tree();
@@ -24,7 +24,7 @@ fn hints_of(names: &Names, call: Node) -> Option<Vec<Hint>> {
     let positional: Vec<_> = call.arguments().take_while(is_positional).collect();
     let callee = call.callee().filter(|_| !positional.is_empty())?;
     let resolution = names.resolver.resolve(&names.file, callee.range().start())?.resolution;
-    let skipped = usize::from(has_receiver(&names.resolver, &names.file, call.first_child()?));
+    let skipped = usize::from(names.resolver.has_receiver(&names.file, call.first_child()?));
     let takes_block = call.parent().is_some_and(|it| it.kind() == N::BlockCall);
     let given = skipped + call.arguments().count() + usize::from(takes_block);
     if !resolution.declarations().iter().all(|it| it.kind().is_routine()) {
@@ -34,9 +34,7 @@ fn hints_of(names: &Names, call: Node) -> Option<Vec<Hint>> {
     let overloads: Vec<Vec<_>> = fitting.map(|it| it.parameters().collect()).collect();
     let (first, others) = overloads.split_first()?;
 
-    let snapshot = names.snapshot;
-    let is_library =
-        snapshot.workspace.is_dependency(&snapshot.files, first.first()?.source().path());
+    let is_library = names.snapshot.is_dependency(first.first()?.source().path());
     let is_syntax = |it: Declaration| matches!(it.kind(), K::Template | K::Macro);
     if is_library && (given == skipped + 1 || first.first()?.parent().is_some_and(is_syntax)) {
         return None;
@@ -73,7 +71,7 @@ fn is_variadic(parameter: &Declaration) -> bool {
 
 /// For `width`, any that spells `width`, `maxWidth` or `widthOf` outside its parentheses.
 fn says_the_same(argument: Node, parameter: &str) -> bool {
-    let plain = |name: &str| name.replace(['_', '`'], "").to_lowercase();
+    let plain = |name: &str| folded(name.trim_matches('`'));
     let wanted = plain(parameter);
     let is_word_start = |rest: &str| !rest.starts_with(char::is_lowercase);
     let outermost = argument.tokens().iter().take_while(|token| !token.kind.is_opener());

@@ -29,8 +29,7 @@ pub fn semantic_tokens(
     file: &IndexedFile,
     range: TextRange,
 ) -> Vec<SemanticToken> {
-    let library = resolver.root().toolchain.as_ref().ok().and_then(|it| it.library.as_deref());
-    let library = library.map(|library| library.as_os_str().as_encoded_bytes());
+    let library = resolver.root().library().map(|library| library.as_os_str().as_encoded_bytes());
     let all = file.occurrences();
     let from = &all[all.partition_point(|it| it.range().end() <= range.start())..];
     let touching = from.iter().take_while(|it| it.range().start() < range.end());

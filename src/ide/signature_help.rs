@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::meaning::{Meaning, Names};
 use super::{Answer, Snapshot, hover};
-use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolution, Resolver};
+use crate::index::{Declaration, DeclarationKind, Resolution};
 use crate::syntax::{self, CallSite, Node, NodeKind};
 use crate::text::{TextRange, TextSize, same_identifier};
 use crate::vfs::Source;
@@ -43,7 +43,7 @@ pub fn signature_help(
     let candidates =
         || resolution.declarations().iter().cloned().map(Meaning::from).collect::<Vec<_>>();
     let is_known = resolution.proven().is_some_and(|it| !it.is_type_inferred());
-    let is_dotted = has_receiver(&names.resolver, &names.file, site.callee);
+    let is_dotted = names.resolver.has_receiver(&names.file, site.callee);
     let meanings = if is_known || !is_dotted && site.call.kind() != NodeKind::Call {
         Answer::complete(candidates())
     } else {
@@ -107,7 +107,7 @@ fn signature(names: &Names, site: &CallSite, meaning: &Meaning) -> Option<Signat
         }
     }
     let position = site.argument
-        + usize::from(is_routine && has_receiver(&names.resolver, &names.file, site.callee));
+        + usize::from(is_routine && names.resolver.has_receiver(&names.file, site.callee));
     let is_varargs = |(_, range): &(Node, TextRange)| tree.text()[*range].contains("varargs");
     let active_parameter = match site.argument_name {
         Some(name) => parameters
@@ -127,17 +127,4 @@ fn signature(names: &Names, site: &CallSite, meaning: &Meaning) -> Option<Signat
         );
     }
     Some(Signature { label, documentation: meaning.documentation(), parameters, active_parameter })
-}
-
-/// `x.f(` passes `x` as the first argument, unless `x` is a module.
-pub(super) fn has_receiver(resolver: &Resolver, file: &IndexedFile, callee: Node) -> bool {
-    let callee = if callee.kind() == NodeKind::Index { callee.first_child() } else { Some(callee) };
-    let Some(receiver) = callee.filter(|it| it.kind() == NodeKind::Dot).and_then(Node::first_child)
-    else {
-        return false;
-    };
-    let occurrence =
-        file.occurrence_at(receiver.range().start()).filter(|_| receiver.kind() == NodeKind::Name);
-    let guess = occurrence.and_then(|occurrence| resolver.guess(file, occurrence));
-    guess.is_none_or(|it| it.kind() != DeclarationKind::Module)
 }

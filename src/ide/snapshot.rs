@@ -1,5 +1,6 @@
 //! What a feature works on, and how it says that its answer may be lacking.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -7,8 +8,9 @@ use parking_lot::Mutex;
 use super::{Catalogs, CheckCache, ExceptionHints};
 use crate::config::Settings;
 use crate::process::{Cancel, Cancelled};
-use crate::project::{MissingToolchain, Workspace};
+use crate::project::{Graph, MissingToolchain, Root, Workspace};
 use crate::suggest::{Compiler, Compilers, Urgency};
+use crate::tools::Compilation;
 use crate::vfs::{Files, Source};
 
 /// The files and settings at one moment, with the session's compilers and caches.
@@ -40,6 +42,20 @@ pub struct Answer<T> {
 impl Snapshot {
     pub fn settings(&self) -> &Arc<Settings> {
         self.workspace.settings()
+    }
+
+    /// Whether `path` is someone else's code.
+    pub fn is_dependency(&self, path: &Path) -> bool {
+        self.workspace.is_dependency(&self.files, path)
+    }
+
+    pub(super) fn compilation<'a>(
+        &'a self,
+        root: &'a Arc<Root>,
+        graph: &'a Graph,
+    ) -> Compilation<'a> {
+        let Snapshot { files, cancel, .. } = self;
+        Compilation { files, settings: self.settings(), root, graph, cancel }
     }
 
     pub fn compiler(&self, source: &Arc<Source>, urgency: Urgency) -> Compiler<'_> {

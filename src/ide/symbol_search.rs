@@ -43,7 +43,7 @@ pub fn symbols_named(snapshot: &Snapshot, name: &str) -> anyhow::Result<Answer<V
             let resolver = Resolver::new(files, workspace, &module);
             let exports = resolver.exports(&IndexedFile::new(&module)).into_iter();
             let named = exports.filter(|it| same_identifier(it.name(), query.name));
-            found.extend(named.map(|it| resolver.bodies_of(&it).into_iter().next().unwrap_or(it)));
+            found.extend(named.map(|it| resolver.body_of(it)));
         }
     }
     let gap = workspace.scan(files).limit.as_ref().map(|limit| anyhow::anyhow!("{limit}"));
@@ -85,10 +85,8 @@ pub fn symbols_at(
         let Some((range, meanings)) = value else { continue };
         let is_alone = meanings.len() == 1;
         for Meaning { location, declaration, symbol } in meanings {
-            let body =
-                |it: Declaration| names.resolver.bodies_of(&it).into_iter().next().unwrap_or(it);
             let here = FileRange { source: source.clone(), range };
-            let symbol = match declaration.map(body) {
+            let symbol = match declaration.map(|it| names.resolver.body_of(it)) {
                 Some(declaration) if is_alone => FoundSymbol { cursor: here, ..declaration.into() },
                 Some(declaration) => declaration.into(),
                 None => {

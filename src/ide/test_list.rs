@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 
 use super::Snapshot;
+use super::sources::own_sources;
 use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::project::{Reason, Root, RootKind};
 use crate::syntax::{Node, NodeKind};
@@ -119,13 +120,6 @@ pub(super) fn declared_tests(snapshot: &Snapshot, root: &Root) -> Vec<TestBlock>
     }
     let blocks = own_sources(snapshot, root).into_iter().flat_map(|it| test_blocks(&it));
     blocks.filter(|block| block.name.is_some()).collect()
-}
-
-pub(super) fn own_sources(snapshot: &Snapshot, root: &Root) -> Vec<Arc<Source>> {
-    let Snapshot { files, workspace, .. } = snapshot;
-    let graph = workspace.graph(files, root);
-    let is_own = |path: &Path| path == root.file || !workspace.is_dependency(files, path);
-    graph.sources().filter(|source| is_own(source.path())).cloned().collect()
 }
 
 pub(super) fn file_name(path: &Path) -> String {

@@ -12,10 +12,10 @@ use anyhow::ensure;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::sources::own_sources;
 use super::test_filter::matches;
-use super::test_list::{declared_tests, file_name, own_sources, test_roots};
-use super::workspace_check::in_parallel;
-use super::{Snapshot, TestBlock, TestFilter};
+use super::test_list::{declared_tests, file_name, test_roots};
+use super::{Snapshot, TestBlock, TestFilter, in_parallel};
 use crate::project::Root;
 use crate::tools::{Build, Framework, Heard, TestOutcome, TestProgram, TestStatus};
 use crate::vfs::FileRange;
@@ -86,6 +86,14 @@ pub fn run_tests(
         _ => ensure!(!report.cases.is_empty(), "no test matches the filter"),
     }
     Ok(report)
+}
+
+impl TestCase {
+    /// As a filter takes it.
+    pub fn full_name(&self) -> String {
+        let TestCase { suite, name, .. } = self;
+        if suite == name { name.clone() } else { format!("{suite}::{name}") }
+    }
 }
 
 impl TestReport {

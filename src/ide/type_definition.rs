@@ -5,11 +5,11 @@
 use std::sync::Arc;
 
 use super::meaning::{Meaning, Names};
-use super::{Answer, Navigation, Snapshot, Target, rendering};
+use super::{Answer, Navigation, Snapshot, rendering};
 use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::suggest::Urgency;
 use crate::syntax::{self, NodeKind, TokenKind};
-use crate::text::{TextRange, TextSize, same_identifier};
+use crate::text::{TextRange, TextSize};
 use crate::vfs::Source;
 
 pub fn type_definition(
@@ -17,12 +17,26 @@ pub fn type_definition(
     source: &Arc<Source>,
     offset: TextSize,
 ) -> anyhow::Result<Answer<Option<Navigation>>> {
-    let names = Names::new(snapshot, source);
+    let found = types(&Names::new(snapshot, source), offset)?;
+    Ok(found.map(|(origin, types)| Navigation::to(origin, types)))
+}
+
+/// The types that the name at `offset` is, or has.
+pub fn types_at(
+    snapshot: &Snapshot,
+    source: &Arc<Source>,
+    offset: TextSize,
+) -> anyhow::Result<Answer<Vec<Declaration>>> {
+    Ok(types(&Names::new(snapshot, source), offset)?.map(|(_, types)| types))
+}
+
+/// With the range of the name.
+fn types(names: &Names, offset: TextSize) -> anyhow::Result<Answer<(TextRange, Vec<Declaration>)>> {
     let Answer { value, gap } = names.at(offset)?;
     let Some((origin, meaning)) =
         value.and_then(|(name, all)| Some((name, all.into_iter().next()?)))
     else {
-        return Ok(Answer { value: None, gap });
+        return Ok(Answer { value: (TextRange::empty(offset), Vec::new()), gap });
     };
     let written = meaning.declaration.as_ref().and_then(|declaration| {
         if declaration.kind().is_type() {
@@ -37,14 +51,11 @@ pub fn type_definition(
     let types = match written {
         Some(written) if is_plain || gap.is_some() => Answer { value: vec![written], gap },
         _ => {
-            let inferred = inferred_types(&names, origin, &meaning);
+            let inferred = inferred_types(names, origin, &meaning);
             Answer::or_guess(inferred, || Vec::from_iter(written))?
         }
     };
-    Ok(types.map(|types| {
-        let targets: Vec<_> = types.into_iter().map(Meaning::from).map(Target::from).collect();
-        (!targets.is_empty()).then_some(Navigation { origin, targets })
-    }))
+    Ok(types.map(|types| (origin, types)))
 }
 
 /// For `seq[Item]` that is `Item`: containers from libraries count only if there is nothing else.
@@ -104,17 +115,18 @@ fn inferred_types(
         declarations.retain(|it| !found.contains(it));
         found.extend(declarations);
     }
-    let Snapshot { files, workspace, .. } = names.snapshot;
+
     let head = found.first().cloned();
-    found.retain(|it| !workspace.is_dependency(files, it.source().path()));
+    found.retain(|it| !names.snapshot.is_dependency(it.source().path()));
     Ok(if found.is_empty() { Vec::from_iter(head) } else { found })
 }
 
 fn types_named(files: &[IndexedFile], name: &str) -> Vec<Declaration> {
-    let declared = files.iter().flat_map(|file| {
-        file.occurrences_of(name).filter_map(|it| file.declaration_at(it.range().start()))
-    });
-    declared.filter(|it| it.kind().is_type() && same_identifier(it.name(), name)).collect()
+    files
+        .iter()
+        .flat_map(|file| file.declarations_named(name))
+        .filter(|it| it.kind().is_type())
+        .collect()
 }
 
 /// Keeps those that `is_better` picks, if it picks any.

@@ -3,14 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use anyhow::{bail, ensure};
-use parking_lot::Mutex;
 
 use super::changes::Changes;
-use super::{Diagnostic, Snapshot, check, coverage, merged};
-use crate::process::{Pool, Priority};
+use super::{Diagnostic, Snapshot, check, coverage, in_parallel, merged};
+use crate::process::Priority;
 use crate::project::Root;
 use crate::suggest::Severity;
 use crate::tools;
@@ -78,26 +76,6 @@ pub fn check_narrowed(
     });
     failures.sort();
     Ok(Findings { roots, diagnostics: merged(diagnostics), failures, skipped })
-}
-
-/// For work that waits on child processes, one thread for each that may run. The order is kept.
-pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
-    let take = || {
-        let index = next.fetch_add(1, Ordering::Relaxed);
-        items.get(index).zip(results.get(index))
-    };
-    thread::scope(|scope| {
-        for _ in 0..Pool::global().parallelism().min(items.len()) {
-            scope.spawn(|| {
-                while let Some((item, result)) = take() {
-                    *result.lock() = Some(work(item));
-                }
-            });
-        }
-    });
-    results.into_iter().filter_map(Mutex::into_inner).collect()
 }
 
 fn narrowed(

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use nucleo_matcher::pattern::{Atom, AtomKind, CaseMatching, Normalization};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
-use rustc_hash::FxHashSet;
 
 use super::outline;
+use super::sources::searched_sources;
 use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::process::{Cancel, Cancelled};
 use crate::project::Workspace;
-use crate::text::{TextRange, same_identifier};
+use crate::text::{TextRange, folded, same_identifier};
 use crate::vfs::{Files, Source};
 
 /// Nobody reads further, and clients ask again at each key.
@@ -70,8 +70,7 @@ pub fn search_workspace_symbols(
         .rsplit_once('.')
         .filter(|(owner, name)| is_word(owner) && (name.is_empty() || is_word(name)));
     let (owner, wanted) = qualified.map_or((None, query), |(owner, name)| (Some(owner), name));
-    let plain = |name: &str| name.replace('_', "").to_lowercase();
-    let needle = plain(wanted);
+    let needle = folded(wanted);
     let atom =
         Atom::new(&needle, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy, false);
     let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
@@ -88,7 +87,7 @@ pub fn search_workspace_symbols(
         for entry in possible.filter(|entry| entry.is_exported || !is_library) {
             let name = source.as_str()[entry.name].trim_matches(['`', '"']);
             if let Some(score) = atom.score(Utf32Str::new(name, &mut buffer), &mut matcher)
-                && (search.is_fuzzy || plain(name).contains(&needle))
+                && (search.is_fuzzy || folded(name).contains(&needle))
             {
                 let rank = Rank {
                     is_inexact: !same_identifier(name, wanted),
@@ -108,33 +107,6 @@ pub fn search_workspace_symbols(
     let owned =
         found.filter(|declaration| owner.is_none_or(|owner| belongs_to(declaration, owner)));
     Ok(owned.take(search.limit).collect())
-}
-
-/// Each with whether it is someone else's code.
-pub(super) fn searched_sources(
-    files: &Files,
-    workspace: &Workspace,
-    with_libraries: bool,
-) -> Vec<(Arc<Source>, bool)> {
-    let layout = workspace.scan(files);
-    let open: Vec<_> = files.overlays().documents().iter().map(|it| it.source().clone()).collect();
-    let saved = layout.sources.iter().filter_map(|path| files.read(path).ok());
-    let own =
-        saved.chain(open.iter().filter(|it| !workspace.is_dependency(files, it.path())).cloned());
-    let mut sources: Vec<_> = own.map(|source| (source, false)).collect();
-    if with_libraries {
-        let mut roots: Vec<_> = open.iter().map(|it| workspace.root_of(files, it.path())).collect();
-        if roots.is_empty() {
-            roots = workspace.entry_points(files);
-        }
-        let mut seen = FxHashSet::default();
-        for root in roots.iter().filter(|root| seen.insert(root.id())) {
-            sources.extend(workspace.graph(files, root).sources().map(|it| (it.clone(), true)));
-        }
-    }
-    let mut seen = FxHashSet::default();
-    sources.retain(|(source, _)| seen.insert(source.path().as_os_str().to_owned()));
-    sources
 }
 
 fn belongs_to(declaration: &Declaration, owner: &str) -> bool {

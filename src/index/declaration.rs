@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::IndexedFile;
 use super::file::{DeclarationId, Key, MODULE, NameId, RegionId, RegionKind};
 use super::lookup::MAX_CANDIDATES;
+use super::{IndexedFile, Role};
 use crate::syntax;
 use crate::text::{TextRange, TextSize};
 use crate::vfs::{FileRange, Source};
@@ -308,6 +308,14 @@ impl Declaration {
             && !body.is_bodiless()
             && body.kind().is_routine()
             && self.data().parameters_hash == body.data().parameters_hash
+    }
+}
+
+impl IndexedFile {
+    /// In source order, whatever their scopes and however they spell `name`.
+    pub fn declarations_named(&self, name: &str) -> impl Iterator<Item = Declaration> + use<'_> {
+        let names = self.occurrences_of(name).filter(|it| it.role == Role::Declaration);
+        names.filter_map(|it| self.declaration_at(it.range().start()))
     }
 }
 

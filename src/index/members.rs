@@ -9,6 +9,7 @@ use super::lookup::{Found, MAX_CANDIDATES, Presence, Site, presence};
 use super::{
     Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolution, Resolver, Role,
 };
+use crate::syntax::{Node, NodeKind as N};
 use crate::text::{TextSize, same_identifier};
 
 /// How many aliases, bases and initial values are followed for one answer.
@@ -148,6 +149,21 @@ impl Resolver<'_> {
         let in_scope = self.names_in_scope(file, receiver.range().start());
         let routines = in_scope.into_iter().filter(|it| it.kind().is_routine() && fits(it));
         Some(self.fields(file, &own_type).into_iter().chain(routines).collect())
+    }
+
+    /// Whether a call of `callee` passes `x` in `x.f` as its first argument, as it does unless `x` is
+    /// a module.
+    pub fn has_receiver(&self, file: &IndexedFile, callee: Node) -> bool {
+        let callee = if callee.kind() == N::Index { callee.first_child() } else { Some(callee) };
+        let receiver = callee.filter(|it| it.kind() == N::Dot).and_then(Node::first_child);
+        receiver
+            .is_some_and(|it| it.kind() != N::Name || !self.is_module_at(file, it.range().start()))
+    }
+
+    /// Whether the name that touches `offset` is likeliest to be a module.
+    pub fn is_module_at(&self, file: &IndexedFile, offset: TextSize) -> bool {
+        let meant = file.occurrence_at(offset).and_then(|name| self.guess(file, name));
+        meant.is_some_and(|it| it.kind() == K::Module)
     }
 
     /// The fields of an object type that `file` may name: its own, then those of its bases.

@@ -215,6 +215,11 @@ impl<'a> Resolver<'a> {
         self.namesakes(forward).into_iter().filter(|other| forward.announces(other)).collect()
     }
 
+    /// The first body of a forward declaration, or else the declaration itself.
+    pub fn body_of(&self, declaration: Declaration) -> Declaration {
+        self.bodies_of(&declaration).into_iter().next().unwrap_or(declaration)
+    }
+
     /// Those of the same name in the same scope.
     pub(super) fn namesakes(&self, declaration: &Declaration) -> Vec<Declaration> {
         if !declaration.is_top_level() {

@@ -32,7 +32,7 @@ impl Environment {
     }
 
     /// Relative entries are left out: they would let the opened project supply a program.
-    pub(super) fn path(&self) -> impl Iterator<Item = PathBuf> {
+    pub fn path(&self) -> impl Iterator<Item = PathBuf> {
         let entries = env::split_paths(self.variable("PATH").unwrap_or_default());
         entries.filter(|entry| entry.is_absolute())
     }
@@ -45,7 +45,7 @@ impl Environment {
         self.directory("NIMBLE_DIR")
     }
 
-    pub(super) fn nimble_directory(&self) -> Option<PathBuf> {
+    pub fn nimble_directory(&self) -> Option<PathBuf> {
         self.nimble_override().or_else(|| Some(self.home()?.join(".nimble")))
     }
 

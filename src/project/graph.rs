@@ -103,6 +103,12 @@ impl Graph {
         Some(&self.shape.nodes[chain.last()?].path)
     }
 
+    /// The files that are compiled as one module with `path`, itself among them.
+    pub fn parts_with(&self, path: &Path) -> impl Iterator<Item = &Arc<Source>> {
+        let module = self.module_of(path);
+        self.sources().filter(move |it| self.module_of(it.path()) == module)
+    }
+
     /// Every other file that reaches `path` through imports and includes, nearest first.
     pub fn importers_of(&self, path: &Path) -> Vec<&Path> {
         let nodes = &self.shape.nodes;

@@ -79,6 +79,16 @@ impl Root {
         RootId { file: self.file.clone(), backend: self.backend, defines: self.defines.clone() }
     }
 
+    /// The directory of the standard library.
+    pub fn library(&self) -> Option<&Path> {
+        self.toolchain.as_ref().ok()?.library.as_deref()
+    }
+
+    /// That of its Nim.
+    pub fn version(&self) -> Option<&Version> {
+        self.toolchain.as_ref().ok()?.version.as_ref()
+    }
+
     /// The file that `import MODULE_PATH` means in `importer`. Quotes around it are optional.
     pub fn resolve_import(
         &self,

@@ -19,8 +19,8 @@ pub fn human(case: &TestCase) -> String {
         TestStatus::NotRun | TestStatus::Skipped => AnsiColor::Yellow,
     };
     let style = style.on_default().bold();
-    let mut text = format!("{style}{:<7}{style:#} {}\n", case.status.name(), title(case));
-    if matches!(case.status, TestStatus::Failed | TestStatus::Errored) {
+    let mut text = format!("{style}{:<7}{style:#} {}\n", case.status.name(), case.full_name());
+    if case.status.is_at_fault() {
         let place = case.location.iter().map(|it| format!("at {}", position(it)));
         let lines = case.message.lines().chain(case.output.trim().lines());
         text.extend(place.chain(lines.map(Into::into)).map(|line| format!("        {line}\n")));
@@ -45,13 +45,12 @@ pub fn json(report: &TestReport) -> Value {
 }
 
 pub fn github(report: &TestReport) -> String {
-    let is_cause =
-        |case: &&TestCase| matches!(case.status, TestStatus::Failed | TestStatus::Errored);
+    let is_cause = |case: &&TestCase| case.status.is_at_fault();
     let annotation = |case: &TestCase| {
         github::annotation(
             Severity::Error,
             case.location.as_ref(),
-            Some(&title(case)),
+            Some(&case.full_name()),
             &case.message,
         )
     };
@@ -72,12 +71,4 @@ pub fn junit(report: &TestReport) -> io::Result<String> {
     let suites = report.suites().into_iter();
     let suites = suites.map(|(name, cases)| (name, cases.into_iter().map(case).collect()));
     junit::document(&suites.collect::<Vec<_>>())
-}
-
-fn title(case: &TestCase) -> String {
-    if case.suite == case.name {
-        case.name.clone()
-    } else {
-        format!("{}::{}", case.suite, case.name)
-    }
 }

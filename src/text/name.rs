@@ -37,6 +37,11 @@ pub fn same_identifier(left: &str, right: &str) -> bool {
     significant_bytes(left).eq(significant_bytes(right))
 }
 
+/// Without case and underscores, for searches that are looser than the language.
+pub fn folded(text: &str) -> String {
+    text.replace('_', "").to_lowercase()
+}
+
 /// The bytes of `spelling` that decide its identity.
 pub fn significant_bytes(spelling: &str) -> impl Iterator<Item = u8> {
     let mut bytes = spelling.bytes().filter(|&byte| byte != b'`' && byte != b' ');

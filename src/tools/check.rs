@@ -29,6 +29,16 @@ const OPTIONS: [&str; 11] = [
 const MAX_LOGGED_BYTES: usize = 8 << 10;
 const MAX_LAST_WORDS_BYTES: usize = 500;
 
+/// A root as one request sees it.
+#[derive(Clone, Copy)]
+pub struct Compilation<'a> {
+    pub files: &'a Files,
+    pub settings: &'a Settings,
+    pub root: &'a Arc<Root>,
+    pub graph: &'a Graph,
+    pub cancel: &'a Cancel,
+}
+
 pub struct Report {
     pub messages: Vec<Message>,
     /// The files that were imported or included while hints were on.
@@ -45,29 +55,17 @@ pub(super) struct Job<'a> {
     pub priority: Priority,
 }
 
-pub fn check(
-    files: &Files,
-    settings: &Settings,
-    root: &Arc<Root>,
-    graph: &Graph,
-    priority: Priority,
-    cancel: &Cancel,
-) -> anyhow::Result<Report> {
+pub fn check(compilation: Compilation, priority: Priority) -> anyhow::Result<Report> {
+    let Compilation { settings, root, graph, .. } = compilation;
     let is_script = matches!(root.kind, RootKind::NimScript | RootKind::Nimble);
     let is_build = settings.trust && !is_script && may_run_commands(root, graph);
     let job = Job { options: &[], is_build, priority };
-    Ok(compile(files, settings, root, graph, job, cancel)?.0)
+    Ok(compile(compilation, job)?.0)
 }
 
 /// Also gives what the compiler printed besides its messages.
-pub(super) fn compile(
-    files: &Files,
-    settings: &Settings,
-    root: &Arc<Root>,
-    graph: &Graph,
-    job: Job,
-    cancel: &Cancel,
-) -> anyhow::Result<(Report, String)> {
+pub(super) fn compile(compilation: Compilation, job: Job) -> anyhow::Result<(Report, String)> {
+    let Compilation { files, settings, root, graph, cancel } = compilation;
     let toolchain = root.toolchain.clone()?;
     let breaks_line = |path: &&Path| path.to_string_lossy().contains(['\n', '\r']);
     if let Some(path) = graph.sources().map(|it| it.path()).find(breaks_line) {
@@ -141,7 +139,7 @@ pub(super) fn product_options(directory: &Path) -> [String; 2] {
 
 /// Generating code takes longer than checking, and gains nothing unless this holds.
 fn may_run_commands(root: &Root, graph: &Graph) -> bool {
-    let library = root.toolchain.as_ref().ok().and_then(|toolchain| toolchain.library.as_ref());
+    let library = root.library();
     let is_standard = |source: &Source| library.is_some_and(|it| source.path().starts_with(it));
     graph.sources().filter(|source| !is_standard(source)).any(|source| {
         let folded = source.as_str().to_ascii_lowercase().replace('_', "");

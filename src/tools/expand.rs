@@ -1,28 +1,18 @@
 //! The compiler's `--expandMacro` and `--expandArc`.
 
-use std::sync::Arc;
-
 use anyhow::bail;
 
-use super::check::{Job, compile};
-use crate::config::{Backend, Settings};
-use crate::process::{Cancel, Priority};
-use crate::project::{Graph, Root, Version};
+use super::check::{Compilation, Job, compile};
+use crate::config::Backend;
+use crate::process::Priority;
+use crate::project::Version;
 use crate::suggest::{Message, Place, Severity};
-use crate::vfs::Files;
 
 /// What each call of a macro called `name` becomes. The compiler prints nothing for templates.
-pub fn expand_macro(
-    files: &Files,
-    settings: &Settings,
-    root: &Arc<Root>,
-    graph: &Graph,
-    name: &str,
-    cancel: &Cancel,
-) -> anyhow::Result<Vec<(Place, String)>> {
+pub fn expand_macro(compilation: Compilation, name: &str) -> anyhow::Result<Vec<(Place, String)>> {
     let options = [&format!("--expandMacro:{name}"), "--hints:on", "--hint:ExpandMacro:on"];
     let job = Job { options: &options, is_build: false, priority: Priority::Interactive };
-    let (report, _) = compile(files, settings, root, graph, job, cancel)?;
+    let (report, _) = compile(compilation, job)?;
     let expansion = |message: Message| {
         let text = message.text.strip_prefix("expanded macro:")?;
         Some((message.place?, text.trim().to_owned()))
@@ -35,24 +25,17 @@ pub fn expand_macro(
 }
 
 /// The body of each routine called `name` that the program uses, with its hooks written out.
-pub fn expand_arc(
-    files: &Files,
-    settings: &Settings,
-    root: &Arc<Root>,
-    graph: &Graph,
-    name: &str,
-    cancel: &Cancel,
-) -> anyhow::Result<Vec<String>> {
+pub fn expand_arc(compilation: Compilation, name: &str) -> anyhow::Result<Vec<String>> {
+    let root = compilation.root;
     if root.backend == Backend::Js {
         return Ok(Vec::new());
     }
     let wanted = format!("--expandArc:{name}");
     let mut options = vec![wanted.as_str()];
     // Nim 1 uses neither ARC nor ORC by default.
-    let version = root.toolchain.as_ref().ok().and_then(|toolchain| toolchain.version.as_ref());
-    options.extend(version.filter(|it| **it < Version::new(2, 0, 0)).map(|_| "--gc:orc"));
+    options.extend(root.version().filter(|it| **it < Version::new(2, 0, 0)).map(|_| "--gc:orc"));
     let job = Job { options: &options, is_build: true, priority: Priority::Interactive };
-    let (report, printed) = compile(files, settings, root, graph, job, cancel)?;
+    let (report, printed) = compile(compilation, job)?;
     let body = |block: &str| {
         let (_, body) = block.split_once("-- end of expandArc")?.0.split_once('\n')?;
         Some(body.trim().replace("\r\n", "\n"))

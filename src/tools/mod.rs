@@ -12,7 +12,7 @@ mod programs;
 mod test_events;
 mod test_program;
 
-pub use check::{Report, check};
+pub use check::{Compilation, Report, check};
 pub use check_output::parse as parse_check_output;
 pub use expand::{expand_arc, expand_macro};
 pub use format::{Choice, FormatterProgram, NphRules};

@@ -70,7 +70,12 @@ impl TestStatus {
     }
 
     pub fn is_bad(self) -> bool {
-        matches!(self, TestStatus::Failed | TestStatus::Errored | TestStatus::NotRun)
+        self.is_at_fault() || self == TestStatus::NotRun
+    }
+
+    /// As opposed to kept from running by another test.
+    pub fn is_at_fault(self) -> bool {
+        matches!(self, TestStatus::Failed | TestStatus::Errored)
     }
 }
 

@@ -58,8 +58,7 @@ pub enum Heard<'a> {
 impl Framework {
     /// Those that `graph` imports, each with its module.
     pub fn used_by(root: &Root, graph: &Graph) -> Vec<(Framework, PathBuf)> {
-        let library = root.toolchain.as_ref().ok().and_then(|it| it.library.as_ref());
-        let standard = library.map(|library| library.join("pure").join("unittest.nim"));
+        let standard = root.library().map(|library| library.join("pure").join("unittest.nim"));
         let standard = standard.filter(|path| graph.contains(path));
         let other = graph.sources().map(|it| it.path()).find(|it| it.ends_with("unittest2.nim"));
         let other = other.map(|path| (Framework::Unittest2, path.to_owned()));

@@ -5,7 +5,9 @@
 mod context;
 mod imports;
 mod members;
+mod module_paths;
 mod ranking;
+mod snippets;
 mod suggestions;
 
 use std::sync::Arc;

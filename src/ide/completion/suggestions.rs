@@ -1,12 +1,12 @@
 //! The completions that need no compiler.
 
-use std::path::{Path, PathBuf};
-
+use super::module_paths::module_paths;
+use super::snippets::SNIPPETS;
 use super::{CompletionContext, CompletionPlace};
-use crate::ide::signature_help::has_receiver;
+use crate::ide::editing::{is_keyword, is_plain_name};
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Resolver};
-use crate::syntax::{KEYWORDS, Node, NodeKind as N, PRAGMAS, Token, TokenKind as T, Tree};
-use crate::text::{TextRange, TextSize, is_identifier_byte, same_identifier};
+use crate::syntax::{KEYWORDS, Node, NodeKind as N, PRAGMAS, TokenKind as T, Tree};
+use crate::text::{TextRange, TextSize, same_identifier};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Suggestion {
@@ -33,31 +33,6 @@ pub enum Suggestion {
 /// Among more, most of the parameters' names would be wrong.
 const MAX_OVERLOADS: usize = 4;
 
-const SNIPPETS: &[(&str, &str, &str)] = &[
-    ("proc", "proc name(…) =", "proc ${1:name}($2)$3 =\n  ${0:discard}"),
-    ("func", "func name(…): T =", "func ${1:name}($2): ${3:int} =\n  ${0:discard}"),
-    ("method", "method name(self: T) =", "method ${1:name}(self: ${2:Type})$3 =\n  ${0:discard}"),
-    ("iterator", "iterator name(…): T =", "iterator ${1:name}($2): ${3:int} =\n  yield $0"),
-    ("template", "template name(…) =", "template ${1:name}(${2:body: untyped}) =\n  ${0:discard}"),
-    (
-        "macro",
-        "macro name(…): untyped =",
-        "macro ${1:name}(${2:body: untyped}): untyped =\n  ${0:discard}",
-    ),
-    ("object", "type Name = object", "type ${1:Name} = object\n  ${2:field}: ${0:int}"),
-    ("enum", "type Name = enum", "type ${1:Name} = enum\n  $0"),
-    ("if", "if …:", "if ${1:condition}:\n  ${0:discard}"),
-    ("case", "case … of …:", "case ${1:value}\nof $2:\n  ${3:discard}\nelse:\n  ${0:discard}"),
-    ("for", "for … in …:", "for ${1:item} in ${2:items}:\n  ${0:discard}"),
-    ("while", "while …:", "while ${1:condition}:\n  ${0:discard}"),
-    (
-        "try",
-        "try: … except …:",
-        "try:\n  ${1:discard}\nexcept ${2:CatchableError} as e:\n  ${0:raise}",
-    ),
-    ("isMainModule", "when isMainModule:", "when isMainModule:\n  ${0:discard}"),
-];
-
 /// Best first, and not narrowed to what has been typed of the word.
 pub fn suggestions(
     resolver: &Resolver,
@@ -69,7 +44,11 @@ pub fn suggestions(
     let in_scope =
         || resolver.names_in_scope(file, start).into_iter().filter(is_word).collect::<Vec<_>>();
     match context.place {
-        CompletionPlace::ModulePath => module_paths(resolver, file, &tree, start),
+        CompletionPlace::ModulePath => {
+            module_paths(resolver, file, &tree, start).unwrap_or_else(|| {
+                keywords(|kind| matches!(kind, T::As | T::Except | T::Import)).collect()
+            })
+        }
         CompletionPlace::ImportedName => {
             let import = file.imports().iter().rev().find(|import| import.range.end() <= start);
             let module = import.and_then(|import| resolver.imported_file(file, import));
@@ -127,8 +106,7 @@ pub fn suggestions(
 /// Operators and setters are not called by their names.
 fn is_word(declaration: &Declaration) -> bool {
     let name = declaration.name();
-    is_plain_name(name)
-        && !(declaration.kind().is_routine() && KEYWORDS.iter().any(|(word, _)| *word == name))
+    is_plain_name(name) || is_keyword(name) && !declaration.kind().is_routine()
 }
 
 fn keywords(wanted: impl Fn(T) -> bool) -> impl Iterator<Item = Suggestion> {
@@ -219,7 +197,7 @@ fn labels(
         overloads => {
             let named = given.iter().filter(|it| it.range().start() < offset).count();
             let passed = site.argument.saturating_sub(named)
-                + usize::from(has_receiver(resolver, file, site.callee));
+                + usize::from(resolver.has_receiver(file, site.callee));
             let takes_given = |routine: &&Declaration| {
                 let has = |name: &Node| routine.parameters().any(|it| name.is_name(it.name()));
                 routine.kind().is_routine() && given.iter().all(has)
@@ -241,90 +219,4 @@ fn labels(
             parameters.filter(|it| is_new(it)).map(Suggestion::Argument).collect()
         }
     }
-}
-
-fn module_paths(
-    resolver: &Resolver,
-    file: &IndexedFile,
-    tree: &Tree,
-    offset: TextSize,
-) -> Vec<Suggestion> {
-    let Some(written) = directory_before(tree, offset) else {
-        return keywords(|kind| matches!(kind, T::As | T::Except | T::Import)).collect();
-    };
-    let (files, root, importer) = (resolver.files(), resolver.root(), file.source().path());
-    let library = root.toolchain.as_ref().ok().and_then(|toolchain| toolchain.library.as_deref());
-    let is_standard = |path: &&PathBuf| library.is_some_and(|library| path.starts_with(library));
-    let searched = root.search_paths.iter();
-    let directories: Vec<PathBuf> = match written.split_once('/') {
-        Some(("std", "")) => {
-            searched.filter(is_standard).cloned().chain(library.map(|it| it.join("std"))).collect()
-        }
-        Some(("std", rest)) => library.iter().map(|it| it.join("std").join(rest)).collect(),
-        Some(("pkg", rest)) => {
-            searched.filter(|it| !is_standard(it)).map(|it| it.join(rest)).collect()
-        }
-        Some(("." | "..", _)) => importer.parent().iter().map(|it| it.join(&written)).collect(),
-        _ => importer
-            .parent()
-            .into_iter()
-            .chain(searched.map(PathBuf::as_path))
-            .map(|it| it.join(&written))
-            .collect(),
-    };
-    let mut found = Vec::new();
-    if written.is_empty() {
-        found.extend(["std", "pkg"].map(|name| Suggestion::Directory(name.into())));
-    }
-    for directory in &directories {
-        let is_library = library.is_some_and(|library| directory.starts_with(library));
-        for entry in files.list(directory).entries() {
-            let name = entry.name.to_str().unwrap_or_default();
-            let suggestion = match name.strip_suffix(".nim").filter(|stem| is_plain_name(stem)) {
-                Some(stem) if !entry.is_dir => {
-                    let target = root.resolve_import(files, importer, &format!("{written}{stem}"));
-                    target
-                        .filter(|target| target != importer)
-                        .map(|_| Suggestion::Module(stem.into()))
-                }
-                _ if entry.is_dir && !is_library && is_plain_name(name) => {
-                    Some(Suggestion::Directory(name.into()))
-                }
-                _ => None,
-            };
-            found.extend(suggestion.filter(|it| !found.contains(it)));
-        }
-    }
-    found
-}
-
-/// The part of a module path before the name at `offset`: `std/` in `import std/[os, |`.
-/// `None` if a whole path precedes it.
-fn directory_before(tree: &Tree, offset: TextSize) -> Option<String> {
-    let mut tokens = tree.tokens_in(TextRange::up_to(offset)).iter().rev().copied().peekable();
-    if tokens.peek().is_some_and(|it| matches!(it.kind, T::Name | T::String) || it.kind.is_closer())
-    {
-        return None;
-    }
-    let (mut parts, mut depth, mut is_own_item) = (Vec::new(), 0, true);
-    let is_inside = |token: &Token| !matches!(token.kind, T::Import | T::From | T::Include);
-    for token in tokens.take_while(is_inside) {
-        match token.kind {
-            T::CloseBracket => depth += 1,
-            T::OpenBracket if depth > 0 => depth -= 1,
-            T::OpenBracket => is_own_item = true,
-            T::Comma => is_own_item = false,
-            T::Dot if is_own_item => parts.push("/"),
-            _ if is_own_item => parts.push(tree.text()[token.range()].trim_matches('"')),
-            _ => {}
-        }
-    }
-    let written: String = parts.into_iter().rev().collect();
-    (written.is_empty() || written.ends_with('/') && Path::new(&written).is_relative())
-        .then_some(written)
-}
-
-/// Whether it needs neither quotes nor backticks.
-fn is_plain_name(name: &str) -> bool {
-    name.starts_with(char::is_alphabetic) && name.bytes().all(is_identifier_byte)
 }

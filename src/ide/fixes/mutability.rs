@@ -18,8 +18,7 @@ pub fn fixes(scene: &Scene) -> Vec<Fix> {
             scene.names.resolver.guess(&scene.names.file, occurrence)
         });
         let changed = meanings.find(|it| it.kind() != DeclarationKind::Module).filter(|it| {
-            it.kind() == DeclarationKind::Let
-                && !snapshot.workspace.is_dependency(&snapshot.files, it.source().path())
+            it.kind() == DeclarationKind::Let && !snapshot.is_dependency(it.source().path())
         });
         variables.extend(changed.filter(|it| !variables.contains(it)));
     }

@@ -75,11 +75,10 @@ fn exports(scene: &Scene, name: &str, at: Occurrence) -> Vec<Fix> {
     let mut private = Vec::new();
     for source in graph.sources().filter(|it| graph.module_of(it.path()) != graph.module_of(here)) {
         let other = IndexedFile::new(source);
-        let spelt = other.occurrences_of(name).filter(|it| it.role == Role::Declaration);
-        let declared = spelt.filter_map(|it| other.declaration_at(it.range().start()));
+        let declared = other.declarations_named(name);
         // The `*` of a routine belongs on its forward declaration.
         let declared = declared.filter(|it| !it.is_exported() && it.forward_in_file().is_none());
-        let is_own = |_: &Declaration| !snapshot.workspace.is_dependency(files, source.path());
+        let is_own = |_: &Declaration| !snapshot.is_dependency(source.path());
         private.extend(declared.filter(is_meant).filter(is_own));
     }
     let is_owners = |it: &Declaration| it.parent().is_some_and(|it| Some(it.name()) == owner);

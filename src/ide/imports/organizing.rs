@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::paths::{standard_library, written_directory, written_module, written_path};
+use super::paths::{written_directory, written_module, written_path};
 use super::statements::{reported_import, without};
 use crate::ide::editing::{line_at, line_end, replace};
 use crate::ide::meaning::Names;
@@ -174,7 +174,7 @@ impl Organizer<'_> {
 
     fn origin(&self, module: Option<&IndexedFile>) -> Origin {
         let Snapshot { files, workspace, .. } = self.names.snapshot;
-        let library = standard_library(self.names.resolver.root());
+        let library = self.names.resolver.root().library();
         match module.map(|module| module.source().path()) {
             Some(path) if library.is_some_and(|it| path.starts_with(it)) => Origin::Standard,
             Some(path) if !workspace.is_dependency(files, path) => Origin::Workspace,

@@ -9,7 +9,7 @@ use crate::vfs::Files;
 /// The plainest path that means `target` in `importer`, if any does.
 pub fn module_path(files: &Files, root: &Root, importer: &Path, target: &Path) -> Option<String> {
     let module = target.with_extension("");
-    let is_standard = standard_library(root).is_some_and(|library| target.starts_with(library));
+    let is_standard = root.library().is_some_and(|library| target.starts_with(library));
     let below = |base: &Path| slashed(module.strip_prefix(base).ok()?);
     // Between the modules of one package, a relative path works however they are compiled.
     let bases = || root.search_paths.iter().filter(|base| !importer.starts_with(base));
@@ -50,7 +50,7 @@ pub fn written_module(path: &str, is_all: bool, alias: Option<&str>) -> String {
 }
 
 pub fn standard_library(root: &Root) -> Option<&Path> {
-    root.toolchain.as_ref().ok()?.library.as_deref()
+    root.library()
 }
 
 /// What precedes the bracket of a group. Nim 1.6 cannot read `../[a, b]`, so only a file that is

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::{Exports, Traits};
-use super::paths::{module_path, standard_library};
+use super::paths::module_path;
 use crate::config::Backend;
 use crate::ide::Snapshot;
 use crate::ide::meaning::Names;
@@ -76,7 +76,7 @@ pub fn unimported(
     let read: Vec<_> = read.collect();
     let offers = offers(snapshot, root, here);
 
-    let standard = standard_library(root);
+    let standard = root.library();
     let libraries = read.iter().flatten().copied().flatten().filter_map(|exports| {
         match standard.and_then(|it| exports.module.strip_prefix(it).ok()) {
             Some(path) if path.starts_with("js") && root.backend != Backend::Js => None,
