@@ -1,11 +1,13 @@
 //! Finds the declarations that a bare name can see, by Nim's rules of scope.
 
+use std::path::Path;
+
 use rustc_hash::FxHashSet;
 
-use super::file::{DeclarationId, FileIndex, Key, MODULE, RegionId, RegionKind};
+use super::file::{DeclarationId, FileIndex, Filter, Key, MODULE, RegionId, RegionKind};
 use super::modules::{Imports, Provider};
 use super::{Declaration, IndexedFile, Occurrence, Resolver};
-use crate::syntax::NodeKind;
+use crate::syntax::{ImportKind, NodeKind};
 use crate::text::{TextRange, TextSize};
 
 /// A generated file may overload one name any number of times.
@@ -221,6 +223,27 @@ impl Resolver<'_> {
         let modules = imports.modules.iter().filter(|it| !it.is_renamed && hidden.insert(it.name));
         all.extend(modules.map(|named| named.file.module()));
         all
+    }
+
+    /// Tells, for a name and the file that declares it, whether a `from` or an `except` keeps
+    /// that declaration from being seen at `offset`.
+    pub fn withheld_at(
+        &self,
+        file: &IndexedFile,
+        offset: TextSize,
+    ) -> impl Fn(&str, &Path) -> bool {
+        let (site, module) = (Site::at(file, offset), self.home_of(file).0);
+        let narrowed =
+            module.statements(ImportKind::Import).filter(|(_, it)| it.filter != Filter::default());
+        let narrowed = narrowed.filter_map(|(importer, it)| self.imported_file(importer, it));
+        let narrowed: Vec<_> = narrowed.map(|target| self.exports_of(&target)).collect();
+        move |name, path| {
+            let key = Key::new(name);
+            let is_it = |it: &Declaration| it.source().path().as_os_str() == path.as_os_str();
+            let mut providers = narrowed.iter().flat_map(|exports| &exports.providers);
+            providers.any(|it| it.module.declared(key).any(|it| is_it(&it)))
+                && !self.lookup(site, key, true).declarations.iter().any(is_it)
+        }
     }
 
     /// What importing `module` brings.

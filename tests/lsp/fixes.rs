@@ -324,3 +324,41 @@ fn a_hung_compiler_does_not_hold_up_the_action_that_restarts_it() {
     let titles: Vec<_> = offered.iter().map(|action| &action["title"]).collect();
     assert_eq!(titles, ["Clean build", "Refresh project errors", "Restart nimsuggest"]);
 }
+
+#[test]
+fn an_unused_import_stays_if_it_runs_code_or_may_be_needed_elsewhere() {
+    let (_project, mut editor) = with_crlf(
+        r#"
+#- main.nim
+import gathers, includes, nested, quiet, std/bitops
+include outer
+#- gathers.nim
+import runs
+#- runs.nim
+{.used.}
+echo "a test"
+#- includes.nim
+include runs_too
+#- runs_too.nim
+echo "a test"
+#- nested.nim
+when isMainModule: discard
+else:
+  when true: echo "a test"
+#- quiet.nim
+import runs
+proc idle*() = discard
+when isMainModule: idle()
+#- outer.nim
+include inner
+#- inner.nim
+when defined(js): echo countSetBits(1)
+"#,
+    );
+    let action = editor.actions(MAIN, "$0import", json!(["source.organizeImports"])).remove(0);
+    let (_, edits) = editor.edits_by_file(&action["edit"]).remove(0);
+    assert_eq!(
+        editor.edited(&editor.text(MAIN), &edits),
+        "import gathers, includes, nested, std/bitops\r\ninclude outer\r\n"
+    );
+}

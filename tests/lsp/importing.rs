@@ -111,3 +111,42 @@ fn the_import_is_left_to_resolving_where_the_client_allows() {
     let plain = json!({ "label": "echo" });
     assert_eq!(editor.request("completionItem/resolve", plain.clone()), plain);
 }
+
+#[test]
+fn what_an_import_leaves_out_is_not_offered_after_a_dot() {
+    let project = Project::new(
+        r#"
+#- lamps.nim
+type Lamp* = object
+  glow*: int
+proc dim*(lamp: Lamp) = discard
+proc glow*(lamp: Lamp, by: int) = discard
+proc smash*(lamp: Lamp) = discard
+#- shades.nim
+import lamps
+proc cover*(lamp: Lamp) = discard
+proc dye*(lamp: Lamp) = discard
+#- main.nim
+from lamps import Lamp, dim
+import shades except dye
+let desk = Lamp()
+include part
+#- part.nim
+discard 0
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "part.nim"]);
+    assert_eq!(editor.hover("main.nim", "let $0desk"), "let desk: Lamp");
+    let mut offered = |file: &str, typed: &str| {
+        editor.set_text(file, &format!("{}{typed}\n", project.read(file)));
+        let mut labels = editor.completions(file, &format!("{typed}$0"));
+        editor.set_text(file, &project.read(file));
+        labels.retain(|it| ["cover", "dim", "dye", "glow", "smash"].contains(&it.as_str()));
+        labels.sort();
+        labels
+    };
+    for file in ["main.nim", "part.nim"] {
+        assert_eq!(offered(file, "desk."), ["cover", "dim", "glow"], "{file}");
+    }
+    assert_eq!(offered("main.nim", "lamps."), ["dim", "glow", "smash"]);
+}

@@ -172,6 +172,7 @@ fn completion_needs_no_compiler() {
     assert_eq!(complete("unimp$0"), ["unimportedHelper"]);
     assert_eq!(complete("let c = Coin($0)")[0], "größe");
     assert_eq!(complete("var c: Coin\nc.$0"), ["größe"]);
+    assert_eq!(complete("proc f(`from`: int) =\n  echo fro$0")[0], "`from`");
     assert_eq!(complete("# twi$0"), [""; 0]);
     assert_eq!(complete("echo \"twi$0\""), [""; 0]);
 }

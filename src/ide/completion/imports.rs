@@ -1,17 +1,17 @@
-//! Adds the names that would need an import to a list of completions.
+//! What imports mean for a list of completions: names that would need one are added, and those that
+//! one leaves out are dropped.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::ranking::starts_loosely;
-use super::{Completion, CompletionKind, CompletionPlace, Completions, Suggestion};
-use crate::ide::Snapshot;
+use super::{Completion, CompletionContext, CompletionKind, CompletionPlace, Completions};
 use crate::ide::imports::{Patience, unimported};
 use crate::ide::meaning::Names;
+use crate::ide::{Snapshot, rendering};
 use crate::index::DeclarationKind;
-use crate::syntax::{NodeKind, Selection};
-use crate::text::{Name, same_identifier};
+use crate::suggest::Symbol;
+use crate::syntax::{Node, NodeKind};
+use crate::text::same_identifier;
 use crate::vfs::Source;
 
 /// With fewer letters, thousands of names would fit.
@@ -62,25 +62,42 @@ pub fn extend(
     list.is_incomplete |= has_more;
 }
 
-/// The names that `from` and `except` keep out of the file, which nimsuggest lists all the same.
-pub fn left_out(Names { resolver, file, .. }: &Names, in_scope: &[Suggestion]) -> FxHashSet<Name> {
-    let tree = file.source().tree();
-    let statements =
-        tree.root().children().filter(|it| matches!(it.kind(), NodeKind::Import | NodeKind::From));
-    let imports = statements.flat_map(|statement| statement.imports());
-    let narrowed = imports.filter(|import| !matches!(import.selection, Selection::Everything));
-    let modules =
-        narrowed.filter_map(|it| resolver.imported_file(file, file.import_at(it.range.start())?));
-    let mut names: FxHashSet<_> = modules
-        .flat_map(|module| resolver.exports(&module))
-        .map(|it| Name::new(it.name()))
-        .collect();
-    for suggestion in in_scope {
-        if let Suggestion::Symbol(declaration) = suggestion
-            && !names.is_empty()
-        {
-            names.remove(&Name::new(declaration.name()));
-        }
+/// Drops what `from` and `except` keep out of the file, which nimsuggest lists all the same.
+pub fn drop_withheld(
+    snapshot: &Snapshot,
+    source: &Arc<Source>,
+    context: &CompletionContext,
+    symbols: &mut Vec<&Symbol>,
+) {
+    if symbols.is_empty() || !may_withhold(snapshot, source) {
+        return;
     }
-    names
+    let (Names { resolver, file, .. }, start) =
+        (Names::new(snapshot, source), context.word.start());
+    let is_member = context.place == CompletionPlace::Member;
+    let dot = source.tree().token_before(start).filter(|_| is_member);
+    // Behind its module's name, every export can be had.
+    if dot.is_some_and(|dot| resolver.is_module_at(&file, dot.range().start())) {
+        return;
+    }
+    let is_withheld = resolver.withheld_at(&file, start);
+    symbols.retain(|it| {
+        let needs_import = !is_member || rendering::kind(it).is_routine();
+        !(needs_import && is_withheld(&it.name, &it.place.path))
+    });
+}
+
+/// Spares most completions after a dot the indexing of the text that has just been edited.
+fn may_withhold(snapshot: &Snapshot, source: &Source) -> bool {
+    let is_sign = |it: Node| match it.kind() {
+        NodeKind::From | NodeKind::Include => true,
+        NodeKind::Import => it.child(NodeKind::Names).is_some(),
+        _ => false,
+    };
+    let Snapshot { files, workspace, .. } = snapshot;
+    let is_included = || {
+        let root = workspace.root_of(files, source.path());
+        workspace.graph(files, &root).includer_of(source.path()).is_some()
+    };
+    source.tree().root().descendants().any(is_sign) || is_included()
 }

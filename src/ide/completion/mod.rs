@@ -19,8 +19,8 @@ pub use self::suggestions::{Suggestion, suggestions};
 use super::meaning::Names;
 use super::{Answer, Snapshot};
 use crate::index::DeclarationKind;
-use crate::suggest::{Reply, Symbol, Urgency};
-use crate::text::{Name, TextRange, TextSize};
+use crate::suggest::{Reply, Urgency};
+use crate::text::{TextRange, TextSize};
 use crate::vfs::Source;
 
 #[derive(Debug, Default)]
@@ -83,15 +83,11 @@ pub fn complete(
     let names = (!is_settled).then(|| Names::new(snapshot, source));
     let own =
         names.as_ref().map_or_else(Vec::new, |it| suggestions(&it.resolver, &it.file, &context));
-    let is_bare = context.place == CompletionPlace::Name && !reply.symbols.is_empty();
-    let left_out = names.filter(|_| is_bare).map(|names| imports::left_out(&names, &own));
-    let is_visible = |it: &&Symbol| {
-        left_out.as_ref().is_none_or(|all| all.is_empty() || !all.contains(&Name::new(&it.name)))
-    };
+    let mut symbols = reply.symbols.iter().collect();
+    imports::drop_withheld(snapshot, source, &context, &mut symbols);
     let mut candidates: Vec<_> = own.into_iter().map(Candidate::Own).collect();
     let labels = candidates.iter().take_while(|candidate| candidate.is_label()).count();
-    candidates
-        .splice(labels..labels, reply.symbols.iter().filter(is_visible).map(Candidate::Symbol));
+    candidates.splice(labels..labels, symbols.into_iter().map(Candidate::Symbol));
     let (items, is_cut) = rank(candidates, typed);
     let is_unasked = context.place == CompletionPlace::Name && typed.is_empty();
     let is_incomplete = is_cut || gap.is_some() || is_unasked;

@@ -5,6 +5,7 @@ use std::mem::{Discriminant, discriminant};
 use rustc_hash::FxHashMap;
 
 use super::{Completion, CompletionKind, Suggestion};
+use crate::ide::editing::is_keyword;
 use crate::ide::rendering;
 use crate::index::{Declaration, DeclarationKind};
 use crate::suggest::Symbol;
@@ -154,13 +155,10 @@ impl Candidate<'_> {
             }
         };
         let name = self.name();
-        let is_keyword = crate::syntax::KEYWORDS.iter().any(|(keyword, _)| *keyword == name);
+        // Routines and types that are named by a keyword, such as `div` and `ptr`, are used as one.
+        let needs_backticks = is_keyword(name) && !kind.is_routine() && !kind.is_type();
         Completion {
-            label: if is_keyword && kind == DeclarationKind::Field {
-                format!("`{name}`")
-            } else {
-                name.to_owned()
-            },
+            label: if needs_backticks { format!("`{name}`") } else { name.to_owned() },
             kind: CompletionKind::Symbol(kind),
             detail: match kind {
                 _ if kind.is_routine() => format!("{}{detail}", kind.keyword()),

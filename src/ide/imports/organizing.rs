@@ -3,7 +3,10 @@
 //! Editors do this unseen on saving, so in doubt an import stays as it is. Each run of statements
 //! on adjacent lines is sorted by itself; one with a comment keeps its place and its layout.
 
+use std::path::Path;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::paths::{written_directory, written_module, written_path};
 use super::statements::{reported_import, without};
@@ -110,10 +113,7 @@ impl Organizer<'_> {
         let Names { resolver, file, .. } = &self.names;
         let exports = resolver.exports(module);
         let mut names = exports.iter().map(|it| it.name()).chain([import.module_name()]);
-        let own = self.graph.sources().filter(|it| {
-            it.path() == file.source().path()
-                || self.graph.includer_of(it.path()) == Some(file.source().path())
-        });
+        let own = self.graph.parts_with(file.source().path());
         let own: Vec<_> = own.map(|source| (IndexedFile::new(source), source.tree())).collect();
         names.any(|name| {
             own.iter().any(|(file, tree)| {
@@ -125,19 +125,25 @@ impl Organizer<'_> {
         })
     }
 
-    /// Whether importing it runs code of the workspace, as importing a test does.
+    /// Whether importing it runs code of the workspace, as importing a test does. That may be in
+    /// its includes or, if it declares nothing, in the modules that it gathers.
     fn has_effects(&self, module: &IndexedFile) -> bool {
-        let is_effect = |it: Node| match it.kind() {
-            N::When => {
-                it.descendants().nth(2).is_none_or(|it| !it.is_name("isMainModule")) && {
-                    let blocks = it.children().filter_map(|branch| branch.child(N::Block));
-                    blocks.flat_map(Node::children).any(is_statement)
-                }
+        let (mut pending, mut seen) = (vec![module.source()], FxHashSet::default());
+        while let Some(source) = pending.pop() {
+            if self.origin(Some(source.path())) != Origin::Workspace || !seen.insert(source.path())
+            {
+                continue;
             }
-            _ => is_statement(it),
-        };
-        self.origin(Some(module)) == Origin::Workspace
-            && module.source().tree().root().children().any(is_effect)
+            let tree = source.tree();
+            if runs_code(tree.root()) {
+                return true;
+            }
+            let only_gathers = !tree.root().descendants().any(is_declaration);
+            let edges =
+                self.graph.imports_of(source.path()).filter(|it| it.is_include || only_gathers);
+            pending.extend(edges.filter_map(|it| self.graph.source(it.file)));
+        }
+        false
     }
 
     /// `None` if the order of the modules may matter.
@@ -146,7 +152,7 @@ impl Organizer<'_> {
         let mut entries = Vec::new();
         for import in imports.iter().filter(|import| !self.unused.contains(&import.range)) {
             let module = self.module(import);
-            let origin = self.origin(module.as_ref());
+            let origin = self.origin(module.as_ref().map(|it| it.source().path()));
             let matters =
                 |module: &IndexedFile| self.has_effects(module) || self.is_in_cycle(module);
             if origin == Origin::Workspace && module.as_ref().is_some_and(matters) {
@@ -172,22 +178,36 @@ impl Organizer<'_> {
         resolver.imported_file(file, file.import_at(import.range.start())?)
     }
 
-    fn origin(&self, module: Option<&IndexedFile>) -> Origin {
-        let Snapshot { files, workspace, .. } = self.names.snapshot;
+    fn origin(&self, module: Option<&Path>) -> Origin {
         let library = self.names.resolver.root().library();
-        match module.map(|module| module.source().path()) {
+        match module {
             Some(path) if library.is_some_and(|it| path.starts_with(it)) => Origin::Standard,
-            Some(path) if !workspace.is_dependency(files, path) => Origin::Workspace,
+            Some(path) if !self.names.snapshot.is_dependency(path) => Origin::Workspace,
             _ => Origin::Package,
         }
     }
 }
 
-/// As opposed to a declaration.
-fn is_statement(node: Node) -> bool {
-    let is_example = node.callee().is_some_and(|name| name.is_name("runnableExamples"));
-    let is_declaration = node.kind().is_section() || matches!(node.kind(), N::Routine | N::Pragma);
-    !(is_declaration || is_example || node.kind().is_import() || node.kind() == N::When)
+/// Whether `block` has a statement that is run when its module is imported.
+fn runs_code(block: Node) -> bool {
+    let is_for_importers =
+        |branch: &Node| !branch.first_child().is_some_and(|it| it.is_name("isMainModule"));
+    block.children().any(|node| match node.kind() {
+        N::When => node
+            .children()
+            .filter(is_for_importers)
+            .filter_map(|it| it.child(N::Block))
+            .any(runs_code),
+        N::Pragma => false,
+        kind => {
+            let is_example = node.callee().is_some_and(|name| name.is_name("runnableExamples"));
+            !(kind.is_import() || is_declaration(node) || is_example)
+        }
+    })
+}
+
+fn is_declaration(node: Node) -> bool {
+    node.kind().is_section() || node.kind() == N::Routine
 }
 
 impl Entry {
