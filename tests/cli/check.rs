@@ -31,26 +31,6 @@ fn a_path_is_checked_under_the_roots_that_reach_it() {
     assert_eq!(run(&project, &["check", "src/server.nim"]).code, 0);
 }
 
-#[test]
-fn what_cannot_run_is_2_with_the_cause() {
-    let project = Project::new("");
-    for (arguments, cause) in [
-        (&["check"][..], "no Nim module"),
-        (&["check", "gone.nim"], "gone.nim"),
-        (&["check", "--nope"], "--nope"),
-    ] {
-        let ran = run(&project, arguments);
-        assert_eq!(ran.code, 2);
-        assert!(ran.stderr.contains(cause), "{}", ran.stderr);
-    }
-    project.write("main.nim", "echo 1\n");
-    let without_nim =
-        finish(project.command().arg("check").env("PATH", "").env_remove("CHOOSENIM_DIR"));
-    assert_eq!(without_nim.code, 2);
-    assert!(without_nim.stderr.contains("Nim"), "{}", without_nim.stderr);
-    assert_eq!(project.beside("temp").read_dir().unwrap().count(), 0);
-}
-
 const FLAWED: &str = r#"
 #- a, 50%.nimble
 bin = @["app"]
@@ -153,76 +133,100 @@ echo shown(Id(2))
     assert!(ran.code == 1 && ran.stdout.contains("tests/tb.nim:2"), "{}", ran.stdout);
 }
 
-/// The compiler is a stand-in: only the choice of roots matters here.
-#[cfg(unix)]
-#[test]
-fn changes_and_shards_choose_the_roots() {
-    let project = Project::sample("shop");
-    project.write("tests/tdata.nim", "const data = staticRead(\"data.txt\")\n");
-    let path = project.program("nim", "exit 0");
-    let git = |arguments: &str| {
-        let mut git = std::process::Command::new("git");
-        git.args([
-            "-c",
-            "user.name=T",
-            "-c",
-            "user.email=t@example.com",
-            "-c",
-            "commit.gpgsign=false",
-        ]);
-        assert_eq!(finish(git.args(arguments.split(' ')).current_dir(&project.root)).code, 0);
-    };
-    let check = |arguments: &[&str]| {
-        finish(
-            project
-                .command()
-                .env("PATH", &path)
-                .args(["check", "--format", "json"])
-                .args(arguments),
-        )
-    };
-    let roots = |arguments: &[&str]| {
-        let ran = check(arguments);
-        assert_eq!(ran.code, 0, "{}", ran.stderr);
-        let found: Value = serde_json::from_str(&ran.stdout).unwrap();
-        let name = |root: &Value| {
-            root["path"].as_str().unwrap().rsplit('/').next().unwrap().replace(".nim", "")
-        };
-        found["roots"].as_array().unwrap().iter().map(name).collect::<Vec<_>>().join(" ")
-    };
-    assert_eq!(roots(&["--shard", "1/2"]), "shop tcart tmoney");
-    assert_eq!(roots(&["--shard", "2/2"]), "till tdata");
-    assert_eq!(check(&["--shard", "3/2"]).code, 2);
-
-    git("init -q");
-    git("add .");
-    git("commit -qm start");
-    assert_eq!(roots(&["--changed-since", "HEAD"]), "");
-    for (file, is_deleted, expected) in [
-        ("tests/tmoney.nim", false, "tmoney"),
-        ("tests/tnew.nim", false, "tnew"),
-        ("tests/helpers.nim", true, "tcart"),
-        ("tests/data.txt", false, "tdata"),
-        ("tests/config.nims", false, "tcart tdata tmoney"),
-        ("src/shop/cart.nim", false, "shop till tcart"),
-        ("shop.nimble", false, "shop till tcart tdata tmoney"),
-    ] {
-        let text = std::fs::read_to_string(project.path(file)).unwrap_or_default();
-        project.write(file, &(text + "# changed\n"));
-        if is_deleted {
-            std::fs::remove_file(project.path(file)).unwrap();
-        }
-        assert_eq!(roots(&["--changed-since", "HEAD"]), expected, "{file}");
-        git("stash -qu");
-    }
-    let unknown = check(&["--changed-since", "nowhere"]);
-    assert!(unknown.code == 2 && unknown.stderr.contains("nowhere"), "{}", unknown.stderr);
-}
-
 #[test]
 fn a_named_file_that_no_root_compiles_is_not_called_clean_in_silence() {
     let project =
         Project::new("#- main.nim\nwhen false: import part\n#- part.nim\nlet n: int = 'x'");
     let ran = run(&project, &["check", "part.nim"]);
     assert!(ran.stderr.contains("part.nim was not checked"), "{}", ran.stderr);
+}
+
+mod without_nim {
+    use super::*;
+
+    #[test]
+    fn what_cannot_run_is_2_with_the_cause() {
+        let project = Project::new("");
+        for (arguments, cause) in [
+            (&["check"][..], "no Nim module"),
+            (&["check", "gone.nim"], "gone.nim"),
+            (&["check", "--nope"], "--nope"),
+        ] {
+            let ran = run(&project, arguments);
+            assert_eq!(ran.code, 2);
+            assert!(ran.stderr.contains(cause), "{}", ran.stderr);
+        }
+        project.write("main.nim", "echo 1\n");
+        let without_nim =
+            finish(project.command().arg("check").env("PATH", "").env_remove("CHOOSENIM_DIR"));
+        assert_eq!(without_nim.code, 2);
+        assert!(without_nim.stderr.contains("Nim"), "{}", without_nim.stderr);
+        assert_eq!(project.beside("temp").read_dir().unwrap().count(), 0);
+    }
+
+    /// The compiler is a stand-in: only the choice of roots matters here.
+    #[cfg(unix)]
+    #[test]
+    fn changes_and_shards_choose_the_roots() {
+        let project = Project::sample("shop");
+        project.write("tests/tdata.nim", "const data = staticRead(\"data.txt\")\n");
+        let path = project.program("nim", "exit 0");
+        let git = |arguments: &str| {
+            let mut git = std::process::Command::new("git");
+            git.args([
+                "-c",
+                "user.name=T",
+                "-c",
+                "user.email=t@example.com",
+                "-c",
+                "commit.gpgsign=false",
+            ]);
+            assert_eq!(finish(git.args(arguments.split(' ')).current_dir(&project.root)).code, 0);
+        };
+        let check = |arguments: &[&str]| {
+            finish(
+                project
+                    .command()
+                    .env("PATH", &path)
+                    .args(["check", "--format", "json"])
+                    .args(arguments),
+            )
+        };
+        let roots = |arguments: &[&str]| {
+            let ran = check(arguments);
+            assert_eq!(ran.code, 0, "{}", ran.stderr);
+            let found: Value = serde_json::from_str(&ran.stdout).unwrap();
+            let name = |root: &Value| {
+                root["path"].as_str().unwrap().rsplit('/').next().unwrap().replace(".nim", "")
+            };
+            found["roots"].as_array().unwrap().iter().map(name).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(roots(&["--shard", "1/2"]), "shop tcart tmoney");
+        assert_eq!(roots(&["--shard", "2/2"]), "till tdata");
+        assert_eq!(check(&["--shard", "3/2"]).code, 2);
+
+        git("init -q");
+        git("add .");
+        git("commit -qm start");
+        assert_eq!(roots(&["--changed-since", "HEAD"]), "");
+        for (file, is_deleted, expected) in [
+            ("tests/tmoney.nim", false, "tmoney"),
+            ("tests/tnew.nim", false, "tnew"),
+            ("tests/helpers.nim", true, "tcart"),
+            ("tests/data.txt", false, "tdata"),
+            ("tests/config.nims", false, "tcart tdata tmoney"),
+            ("src/shop/cart.nim", false, "shop till tcart"),
+            ("shop.nimble", false, "shop till tcart tdata tmoney"),
+        ] {
+            let text = std::fs::read_to_string(project.path(file)).unwrap_or_default();
+            project.write(file, &(text + "# changed\n"));
+            if is_deleted {
+                std::fs::remove_file(project.path(file)).unwrap();
+            }
+            assert_eq!(roots(&["--changed-since", "HEAD"]), expected, "{file}");
+            git("stash -qu");
+        }
+        let unknown = check(&["--changed-since", "nowhere"]);
+        assert!(unknown.code == 2 && unknown.stderr.contains("nowhere"), "{}", unknown.stderr);
+    }
 }

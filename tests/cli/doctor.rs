@@ -32,21 +32,31 @@ fn a_files_root_is_explained_and_a_missing_dependency_is_a_problem() {
 }
 
 #[cfg(unix)]
-#[test]
-fn an_older_server_in_the_way_and_a_missing_toolchain_are_named() {
-    let project = Project::new("echo 1\n");
-    let doctor = || {
-        let mut command = project.command();
-        finish(command.arg("doctor").env("PATH", project.beside("bin")).env_remove("CHOOSENIM_DIR"))
-    };
-    project.program("nimlangserver", "echo 1.14.0");
-    let private = project.beside("home/.vscode-nim/nimbledeps/bin");
-    std::fs::create_dir_all(&private).unwrap();
-    std::fs::rename(project.beside("bin/nimlangserver"), private.join("nimlangserver")).unwrap();
-    project.program("nimlangserver", concat!("echo ", env!("CARGO_PKG_VERSION")));
-    let ran = doctor();
-    assert_eq!((ran.code, ran.stdout.matches("would start").count()), (1, 1));
-    for problem in ["cannot find `nim`", "VS Code would start nimlangserver 1.14.0"] {
-        assert!(ran.stdout.contains(problem), "{}", ran.stdout);
+mod without_nim {
+    use super::*;
+
+    #[test]
+    fn an_older_server_in_the_way_and_a_missing_toolchain_are_named() {
+        let project = Project::new("echo 1\n");
+        let doctor = || {
+            let mut command = project.command();
+            finish(
+                command
+                    .arg("doctor")
+                    .env("PATH", project.beside("bin"))
+                    .env_remove("CHOOSENIM_DIR"),
+            )
+        };
+        project.program("nimlangserver", "echo 1.14.0");
+        let private = project.beside("home/.vscode-nim/nimbledeps/bin");
+        std::fs::create_dir_all(&private).unwrap();
+        std::fs::rename(project.beside("bin/nimlangserver"), private.join("nimlangserver"))
+            .unwrap();
+        project.program("nimlangserver", concat!("echo ", env!("CARGO_PKG_VERSION")));
+        let ran = doctor();
+        assert_eq!((ran.code, ran.stdout.matches("would start").count()), (1, 1));
+        for problem in ["cannot find `nim`", "VS Code would start nimlangserver 1.14.0"] {
+            assert!(ran.stdout.contains(problem), "{}", ran.stdout);
+        }
     }
 }

@@ -160,20 +160,24 @@ task trip_up, "Fails":
 }
 
 #[cfg(unix)]
-#[test]
-fn a_task_ends_with_its_request_and_leaves_nothing_running() {
-    let project = Project::new("#- app.nimble\ntask serve, \"\": discard");
-    let path = project.program("nimble", r#"sleep 1000 & echo $!; [ "$1" = detach ] || wait"#);
-    let mut editor = Setup::new(&project).path(path).start();
-    let id = editor.send("extension/runTask", json!({ "command": ["serve"] }));
-    editor.wait_for(0, |message| message["method"] == "window/logMessage");
-    editor.notify("$/cancelRequest", json!({ "id": id }));
-    assert_eq!(editor.reply(&id)["error"]["code"], -32800);
-    assert_eq!(
-        editor.request("extension/runTask", json!({ "command": ["detach"] }))["exitCode"],
-        0
-    );
-    let sleepers = editor.logged();
-    assert_eq!(sleepers.len(), 2);
-    eventually("both are gone", || !sleepers.iter().any(|pid| is_alive(pid.parse().unwrap())));
+mod without_nim {
+    use super::*;
+
+    #[test]
+    fn a_task_ends_with_its_request_and_leaves_nothing_running() {
+        let project = Project::new("#- app.nimble\ntask serve, \"\": discard");
+        let path = project.program("nimble", r#"sleep 1000 & echo $!; [ "$1" = detach ] || wait"#);
+        let mut editor = Setup::new(&project).path(path).start();
+        let id = editor.send("extension/runTask", json!({ "command": ["serve"] }));
+        editor.wait_for(0, |message| message["method"] == "window/logMessage");
+        editor.notify("$/cancelRequest", json!({ "id": id }));
+        assert_eq!(editor.reply(&id)["error"]["code"], -32800);
+        assert_eq!(
+            editor.request("extension/runTask", json!({ "command": ["detach"] }))["exitCode"],
+            0
+        );
+        let sleepers = editor.logged();
+        assert_eq!(sleepers.len(), 2);
+        eventually("both are gone", || !sleepers.iter().any(|pid| is_alive(pid.parse().unwrap())));
+    }
 }

@@ -66,10 +66,7 @@ fn typing_on_narrows_the_list_without_the_compiler() {
     with_statement(&mut editor, "if desk. and true: discard");
     assert!(editor.completions(MAIN, "desk.$0").contains(&"lit".to_owned()));
     #[cfg(unix)]
-    crate::support::signal(
-        editor.status()["nimsuggestInstances"][0]["pid"].as_u64().unwrap() as u32,
-        "STOP",
-    );
+    crate::support::signal(editor.compiler(), "STOP");
     for (typed, first) in [("swi", "switchOff"), ("swapB", "swap_bulb"), ("sof", "switchOff")] {
         with_statement(&mut editor, &format!("if desk.{typed} and true: discard"));
         let list = editor.ask("completion", MAIN, &format!("desk.{typed}$0"));
@@ -289,4 +286,20 @@ proc run(box: Box, maxHeight: int) =
     .assert_eq(&format!("{}.\n", editor.hints(MAIN).split("int) =\n").last().unwrap()));
     editor.configure(json!({ "inlayHints": { "parameterHints": false, "exceptionHints": false } }));
     assert_eq!(editor.hints(MAIN), project.read(MAIN));
+}
+
+#[test]
+fn a_slash_or_a_dot_triggers_completion_only_where_it_starts_a_name() {
+    let project = Project::new("import std/\nlet half = 1 /\nfor i in 0..\n");
+    let mut editor = Editor::start(&project, &[MAIN]);
+    for (cursor, character, is_offered) in
+        [("std/$0", "/", true), ("1 /$0", "/", false), ("0..$0", ".", false)]
+    {
+        let mut params = editor.at(MAIN, cursor);
+        params["context"] = json!({ "triggerKind": 2, "triggerCharacter": character });
+        let items = editor.request("textDocument/completion", params)["items"].take();
+        let items = items.as_array().unwrap();
+        assert_eq!(items.iter().any(|it| it["label"] == "strutils"), is_offered, "{cursor}");
+        assert_eq!(items.is_empty(), !is_offered, "{cursor}");
+    }
 }

@@ -70,6 +70,12 @@ impl Setup {
         self
     }
 
+    /// The server finds no program at all.
+    pub fn without_nim(self) -> Setup {
+        let nowhere = self.root.join("no programs");
+        self.path(nowhere)
+    }
+
     pub fn start(mut self) -> Editor {
         let mut server = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let wire = Wire::new(server.stdout.take().unwrap(), server.stdin.take().unwrap());

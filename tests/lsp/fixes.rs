@@ -317,8 +317,7 @@ fn a_hung_compiler_does_not_hold_up_the_action_that_restarts_it() {
     let project = Project::new("let a = 1\n");
     let mut editor = Editor::start(&project, &[MAIN]);
     assert_eq!(editor.hover(MAIN, "let $0a"), "let a: int");
-    let pid = editor.status()["nimsuggestInstances"][0]["pid"].as_u64().unwrap();
-    crate::support::signal(pid as u32, "STOP");
+    crate::support::signal(editor.compiler(), "STOP");
     editor.replace(MAIN, "1", "'b'");
     let offered = editor.actions(MAIN, "let $0a", Value::Null);
     let titles: Vec<_> = offered.iter().map(|action| &action["title"]).collect();

@@ -63,22 +63,26 @@ fn a_failure_leaves_the_text_alone_and_says_why() {
 }
 
 #[cfg(unix)]
-#[test]
-fn nph_is_used_where_installed_and_demanded_where_named() {
-    let project = Project::new("echo 0\n");
-    let path = project.program("nph", r##"echo "# nph" >> "$1""##);
-    let settings = json!({ "formatOnSave": true });
-    let mut editor = start(Setup::new(&project).path(path), settings, "echo  1\n");
-    assert_eq!(edited(&mut editor, "formatting"), "echo  1\n«# nph\n»");
+mod without_nim {
+    use super::*;
 
-    project.write(".nph.toml", "extend-exclude = ['^main']\n");
-    assert_eq!(edited(&mut editor, "willSaveWaitUntil"), "echo  1\n");
+    #[test]
+    fn nph_is_used_where_installed_and_demanded_where_named() {
+        let project = Project::new("echo 0\n");
+        let path = project.program("nph", r##"echo "# nph" >> "$1""##);
+        let settings = json!({ "formatOnSave": true });
+        let mut editor = start(Setup::new(&project).path(path), settings, "echo  1\n");
+        assert_eq!(edited(&mut editor, "formatting"), "echo  1\n«# nph\n»");
 
-    project.program("nph", r#": > "$1""#);
-    let error = editor.error("textDocument/formatting", params(&editor));
-    assert_eq!(error["message"], "nph cannot format main.nim: it left no text");
+        project.write(".nph.toml", "extend-exclude = ['^main']\n");
+        assert_eq!(edited(&mut editor, "willSaveWaitUntil"), "echo  1\n");
 
-    let mut without = start(Setup::new(&project).path(""), json!({}), "echo  1\n");
-    let error = without.error("textDocument/formatting", params(&without));
-    assert!(error["message"].as_str().unwrap().contains(".nph.toml asks for nph"), "{error}");
+        project.program("nph", r#": > "$1""#);
+        let error = editor.error("textDocument/formatting", params(&editor));
+        assert_eq!(error["message"], "nph cannot format main.nim: it left no text");
+
+        let mut without = start(Setup::new(&project).path(""), json!({}), "echo  1\n");
+        let error = without.error("textDocument/formatting", params(&without));
+        assert!(error["message"].as_str().unwrap().contains(".nph.toml asks for nph"), "{error}");
+    }
 }

@@ -3,7 +3,7 @@
 use expect_test::expect;
 use serde_json::{Value, json};
 
-use crate::editor::Editor;
+use crate::editor::{Editor, Setup};
 use crate::support::Project;
 
 const SHAPES: &str = r#"
@@ -115,15 +115,6 @@ fn methods_and_types_lead_to_what_overrides_and_inherits_them() {
 }
 
 #[test]
-fn types_that_inherit_in_a_circle_end_the_search() {
-    let project =
-        Project::new("type\n  A = ref object of B\n  B = ref object of A\n  C = D\n  D = C\n");
-    let mut editor = Editor::start(&project, &[]);
-    assert_eq!(editor.places("implementation", "main.nim", "$0A = ref"), ["main.nim:3 B"]);
-    assert_eq!(editor.places("implementation", "main.nim", "$0C = D"), [""; 0]);
-}
-
-#[test]
 fn calls_are_followed_both_ways_and_items_survive_edits() {
     let project = Project::new(
         r#"
@@ -175,4 +166,17 @@ export show
     editor.set_text("money.nim", "");
     let error = editor.error("callHierarchy/outgoingCalls", json!({ "item": show }));
     assert!(error["message"].as_str().unwrap().starts_with("`show` is no longer declared"));
+}
+
+mod without_nim {
+    use super::*;
+
+    #[test]
+    fn types_that_inherit_in_a_circle_end_the_search() {
+        let project =
+            Project::new("type\n  A = ref object of B\n  B = ref object of A\n  C = D\n  D = C\n");
+        let mut editor = Setup::new(&project).without_nim().start();
+        assert_eq!(editor.places("implementation", "main.nim", "$0A = ref"), ["main.nim:3 B"]);
+        assert_eq!(editor.places("implementation", "main.nim", "$0C = D"), [""; 0]);
+    }
 }

@@ -32,24 +32,6 @@ fn ends_cleanly(project: &Project, setup: Setup, end: impl FnOnce(&mut Editor)) 
 }
 
 #[test]
-fn the_version_is_a_bare_number_and_bad_numbers_exit_1() {
-    let project = Project::new("");
-    for flag in ["--version", "-v"] {
-        assert_eq!(project.command().arg(flag).output().unwrap().stdout, b"2.0.0\n");
-    }
-    for help in ["--help", "-h", "help"] {
-        let output = project.command().arg(help).output().unwrap();
-        assert!(
-            output.status.success()
-                && String::from_utf8(output.stdout).unwrap().contains("--socket")
-        );
-    }
-    for bad in ["--port=x", "--clientProcessId=x", "chekc"] {
-        assert_eq!(project.command().arg(bad).output().unwrap().status.code(), Some(1), "{bad}");
-    }
-}
-
-#[test]
 fn it_ends_with_its_input_and_ignores_unknown_options() {
     let project = Project::new(VALUE);
     let mut setup = Setup::new(&project);
@@ -140,22 +122,6 @@ fn an_idle_compiler_stops_and_comes_back_on_demand() {
     assert_eq!(descendants(editor.pid()), []);
     editor.replace(MAIN, "1", "true");
     assert_eq!(editor.hover(MAIN, "let $0value"), "let value: bool");
-}
-
-#[test]
-fn without_nim_it_says_so_once_and_answers_from_syntax() {
-    let project = Project::new("proc greet() = discard\nlet value = 1\ngreet()\n");
-    let mut editor = Setup::new(&project).path(project.beside("home")).start();
-    editor.open(MAIN);
-    for _ in 0..5 {
-        assert_eq!(editor.hover(MAIN, "\n$0greet"), "proc greet()");
-        assert_eq!(editor.hover(MAIN, "let $0value"), "let value = 1");
-        editor.replace(MAIN, "let", "\nlet");
-    }
-    editor.replace(MAIN, "= 1", "= (1");
-    assert_eq!(editor.errors(MAIN).len(), 1);
-    let [message] = &editor.messages()[..] else { panic!("{:?}", editor.messages()) };
-    assert!(message.contains("Nim"), "{message}");
 }
 
 /// Whether this process may hand its children's sleeps to a listener, which containers can forbid.
@@ -251,4 +217,46 @@ fn a_death_is_final_without_auto_restart_and_silent_if_so_asked() {
     assert_eq!(status["nimsuggestInstances"], json!([]));
     assert!(status["projectErrors"][0]["errorMessage"].as_str().unwrap().contains("killed"));
     assert_eq!(editor.messages(), [""; 0]);
+}
+
+mod without_nim {
+    use super::*;
+
+    #[test]
+    fn the_version_is_a_bare_number_and_bad_numbers_exit_1() {
+        let project = Project::new("");
+        for flag in ["--version", "-v"] {
+            assert_eq!(project.command().arg(flag).output().unwrap().stdout, b"2.0.0\n");
+        }
+        for help in ["--help", "-h", "help"] {
+            let output = project.command().arg(help).output().unwrap();
+            assert!(
+                output.status.success()
+                    && String::from_utf8(output.stdout).unwrap().contains("--socket")
+            );
+        }
+        for bad in ["--port=x", "--clientProcessId=x", "chekc"] {
+            assert_eq!(
+                project.command().arg(bad).output().unwrap().status.code(),
+                Some(1),
+                "{bad}"
+            );
+        }
+    }
+
+    #[test]
+    fn it_says_once_that_nim_is_missing_and_answers_from_syntax() {
+        let project = Project::new("proc greet() = discard\nlet value = 1\ngreet()\n");
+        let mut editor = Setup::new(&project).without_nim().start();
+        editor.open(MAIN);
+        for _ in 0..5 {
+            assert_eq!(editor.hover(MAIN, "\n$0greet"), "proc greet()");
+            assert_eq!(editor.hover(MAIN, "let $0value"), "let value = 1");
+            editor.replace(MAIN, "let", "\nlet");
+        }
+        editor.replace(MAIN, "= 1", "= (1");
+        assert_eq!(editor.errors(MAIN).len(), 1);
+        let [message] = &editor.messages()[..] else { panic!("{:?}", editor.messages()) };
+        assert!(message.contains("Nim"), "{message}");
+    }
 }

@@ -23,8 +23,8 @@ mod navigation;
 mod protocol;
 mod renaming;
 mod settings;
-mod syntax;
 mod testing;
 #[cfg(target_os = "linux")]
 mod trust;
+mod without_nim;
 mod workspace_diagnostics;

@@ -54,6 +54,8 @@ fn moved(moves: &[(&str, &str)]) -> String {
         changes.extend(differing.map(|(_, line)| format!("{file}: {line}\n")));
     }
     editor.write_edit(&project, &edit);
+    // Or the server would compile the project while it is being moved.
+    drop(editor);
     for (old, new) in moves {
         std::fs::create_dir_all(project.path(new).parent().unwrap()).unwrap();
         std::fs::rename(project.path(old), project.path(new)).unwrap();

@@ -59,22 +59,6 @@ fn definitions_cover_the_name_and_tell_overloads_apart() {
 }
 
 #[test]
-fn a_client_that_takes_links_gets_both_ranges() {
-    let project = Project::new(SHAPES);
-    let mut editor =
-        Setup::new(&project).capability("textDocument.definition.linkSupport", json!(true)).start();
-    editor.open(MAIN);
-    let link = &editor.ask("definition", MAIN, "unit_$0shape")[0];
-    let shapes = editor.text("shapes.nim");
-    assert_eq!(editor.slice(&editor.text(MAIN), &link["originSelectionRange"]), "unit_shape");
-    assert_eq!(editor.slice(&shapes, &link["targetSelectionRange"]), "unitShape");
-    assert_eq!(
-        editor.slice(&shapes, &link["targetRange"]),
-        "proc unitShape*(): Shape = Shape(sides: 1)"
-    );
-}
-
-#[test]
 fn type_definitions_include_those_that_crash_nimsuggest() {
     let project =
         Project::new(&format!("{SHAPES}var grid: seq[seq[int]]\nproc nothing() = discard\n"));
@@ -295,4 +279,26 @@ echo pick('a')
             && !commands.contains(": def ")
             && !commands.contains(": dus ")
     );
+}
+
+mod without_nim {
+    use super::*;
+
+    #[test]
+    fn a_client_that_takes_links_gets_both_ranges() {
+        let project = Project::new(SHAPES);
+        let mut editor = Setup::new(&project)
+            .without_nim()
+            .capability("textDocument.definition.linkSupport", json!(true))
+            .start();
+        editor.open(MAIN);
+        let link = &editor.ask("definition", MAIN, "unit_$0shape")[0];
+        let shapes = editor.text("shapes.nim");
+        assert_eq!(editor.slice(&editor.text(MAIN), &link["originSelectionRange"]), "unit_shape");
+        assert_eq!(editor.slice(&shapes, &link["targetSelectionRange"]), "unitShape");
+        assert_eq!(
+            editor.slice(&shapes, &link["targetRange"]),
+            "proc unitShape*(): Shape = Shape(sides: 1)"
+        );
+    }
 }

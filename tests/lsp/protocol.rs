@@ -9,36 +9,6 @@ const MAIN: &str = "main.nim";
 const HOVER: &str = "textDocument/hover";
 
 #[test]
-fn bad_messages_get_their_errors_and_the_server_goes_on() {
-    let project = Project::new("proc greet() = discard\ngreet()\n");
-    let mut editor = Editor::start(&project, &[MAIN]);
-    for (text, code) in [("{oops", -32700), ("[1]", -32600), ("42", -32600)] {
-        editor.wire.send_text(text);
-        assert_eq!(editor.reply(&Value::Null)["error"]["code"], code, "{text}");
-    }
-    assert_eq!(editor.error("nim/unheardOf", json!({}))["code"], -32601);
-    assert_eq!(editor.error(HOVER, json!({ "position": "here" }))["code"], -32602);
-    assert_eq!(editor.error("initialize", json!({}))["code"], -32600);
-    editor.notify("textDocument/didChange", json!(7));
-    editor.notify("$/unheardOf", json!({}));
-
-    let at = |uri: &str, line: u32| json!({ "textDocument": { "uri": uri }, "position": { "line": line, "character": 4000 } });
-    let missing = editor.error(HOVER, at(editor.uri("missing.nim").as_str(), 0));
-    assert!(missing["message"].as_str().unwrap().contains("missing.nim"), "{missing}");
-    assert_eq!(editor.request(HOVER, at("git:/main.nim?HEAD", 0)), Value::Null);
-    for method in ["hover", "definition", "declaration", "typeDefinition", "signatureHelp"] {
-        let beyond = at(editor.uri(MAIN).as_str(), u32::MAX >> 1);
-        assert_eq!(editor.request(&format!("textDocument/{method}"), beyond), Value::Null);
-    }
-    for id in [json!("a1"), json!("7"), json!(0), json!(1_u64 << 40)] {
-        editor.wire.send(
-            json!({ "id": id, "method": HOVER, "params": editor.at(MAIN, "\n$0greet"), "more": 1 }),
-        );
-        assert!(editor.reply(&id)["result"].to_string().contains("proc greet()"));
-    }
-}
-
-#[test]
 fn positions_count_in_the_negotiated_encoding() {
     let project = Project::new("let größe😀 = \"😀é\"; let n = größe😀.len\r\necho \"😀\", n");
     for (offered, chosen) in
@@ -96,32 +66,6 @@ fn each_request_sees_the_edits_before_it() {
     );
     let at = json!({ "textDocument": document, "position": { "line": 1, "character": 5 } });
     assert!(editor.request(HOVER, at).to_string().contains("let second: int"));
-}
-
-#[cfg(unix)]
-#[test]
-fn a_waiting_request_ends_at_once_when_cancelled_or_overtaken() {
-    let project = Project::new("let value = 1\nproc known() = discard\n");
-    let mut editor =
-        Setup::new(&project).path(project.program("nimsuggest", "exec sleep 600")).start();
-    project.program("nim", "exec sleep 600");
-    editor.open(MAIN);
-    let [cancelled, overtaken, last] =
-        [(); 3].map(|()| editor.send(HOVER, editor.at(MAIN, "$0value")));
-    assert_eq!(editor.hover(MAIN, "$0known"), "proc known()");
-    editor.notify("$/cancelRequest", json!({ "id": cancelled }));
-    editor.notify("$/cancelRequest", json!({ "id": cancelled }));
-    assert_eq!(editor.reply(&cancelled)["error"]["code"], -32800);
-    editor.replace(MAIN, "1", "2");
-    for id in [overtaken, last] {
-        assert_eq!(editor.reply(&id)["error"]["code"], -32801);
-    }
-    let unfinished = editor.send(HOVER, editor.at(MAIN, "$0value"));
-    editor.request("shutdown", Value::Null);
-    assert_eq!(editor.reply(&unfinished)["error"]["code"], -32800);
-    assert_eq!(editor.error(HOVER, json!({}))["code"], -32600);
-    editor.notify("exit", Value::Null);
-    assert!(editor.exit_status().success());
 }
 
 #[test]
@@ -205,4 +149,65 @@ fn paths_go_back_through_the_editors_symlink() {
     editor.open(MAIN);
     assert_eq!(editor.definition(MAIN, "$0f(1)"), "lib/a.nim:1 f");
     assert_eq!(editor.errors("lib/a.nim"), ["2: undeclared identifier: 'nope'"]);
+}
+
+mod without_nim {
+    use super::*;
+
+    #[test]
+    fn bad_messages_get_their_errors_and_the_server_goes_on() {
+        let project = Project::new("proc greet() = discard\ngreet()\n");
+        let mut editor = Setup::new(&project).without_nim().start();
+        editor.open(MAIN);
+        for (text, code) in [("{oops", -32700), ("[1]", -32600), ("42", -32600)] {
+            editor.wire.send_text(text);
+            assert_eq!(editor.reply(&Value::Null)["error"]["code"], code, "{text}");
+        }
+        assert_eq!(editor.error("nim/unheardOf", json!({}))["code"], -32601);
+        assert_eq!(editor.error(HOVER, json!({ "position": "here" }))["code"], -32602);
+        assert_eq!(editor.error("initialize", json!({}))["code"], -32600);
+        editor.notify("textDocument/didChange", json!(7));
+        editor.notify("$/unheardOf", json!({}));
+
+        let at = |uri: &str, line: u32| json!({ "textDocument": { "uri": uri }, "position": { "line": line, "character": 4000 } });
+        let missing = editor.error(HOVER, at(editor.uri("missing.nim").as_str(), 0));
+        assert!(missing["message"].as_str().unwrap().contains("missing.nim"), "{missing}");
+        assert_eq!(editor.request(HOVER, at("git:/main.nim?HEAD", 0)), Value::Null);
+        for method in ["hover", "definition", "declaration", "typeDefinition", "signatureHelp"] {
+            let beyond = at(editor.uri(MAIN).as_str(), u32::MAX >> 1);
+            assert_eq!(editor.request(&format!("textDocument/{method}"), beyond), Value::Null);
+        }
+        for id in [json!("a1"), json!("7"), json!(0), json!(1_u64 << 40)] {
+            editor.wire.send(
+            json!({ "id": id, "method": HOVER, "params": editor.at(MAIN, "\n$0greet"), "more": 1 }),
+        );
+            assert!(editor.reply(&id)["result"].to_string().contains("proc greet()"));
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_waiting_request_ends_at_once_when_cancelled_or_overtaken() {
+        let project = Project::new("let value = 1\nproc known() = discard\n");
+        let mut editor =
+            Setup::new(&project).path(project.program("nimsuggest", "exec sleep 600")).start();
+        project.program("nim", "exec sleep 600");
+        editor.open(MAIN);
+        let [cancelled, overtaken, last] =
+            [(); 3].map(|()| editor.send(HOVER, editor.at(MAIN, "$0value")));
+        assert_eq!(editor.hover(MAIN, "$0known"), "proc known()");
+        editor.notify("$/cancelRequest", json!({ "id": cancelled }));
+        editor.notify("$/cancelRequest", json!({ "id": cancelled }));
+        assert_eq!(editor.reply(&cancelled)["error"]["code"], -32800);
+        editor.replace(MAIN, "1", "2");
+        for id in [overtaken, last] {
+            assert_eq!(editor.reply(&id)["error"]["code"], -32801);
+        }
+        let unfinished = editor.send(HOVER, editor.at(MAIN, "$0value"));
+        editor.request("shutdown", Value::Null);
+        assert_eq!(editor.reply(&unfinished)["error"]["code"], -32800);
+        assert_eq!(editor.error(HOVER, json!({}))["code"], -32600);
+        editor.notify("exit", Value::Null);
+        assert!(editor.exit_status().success());
+    }
 }

@@ -96,19 +96,23 @@ fn behind_a_launcher_nothing_is_written_outside_a_directory_that_only_the_user_c
     assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
-/// Only root can start another user's process. Anyone else tests that their own is served.
-#[test]
-fn a_socket_hangs_up_on_another_users_process() {
-    const NOBODY: u32 = 65534;
-    let project = Project::new("");
-    let server = Listening::start(project.command().arg("--serve"));
-    let is_served = |user| {
-        let script = r"exec 3<>/dev/tcp/127.0.0.1/$0; printf 'Content-Length: 1\r\n\r\n1' >&3; head -c 7 <&3";
-        let mut caller = Command::new("bash");
-        caller.args(["-c", script, &server.port.to_string()]).current_dir("/").uid(user);
-        caller.output().unwrap().stdout == b"Content"
-    };
-    let own = project.root.metadata().unwrap().uid();
-    assert!(is_served(own));
-    assert!(own != 0 || !is_served(NOBODY));
+mod without_nim {
+    use super::*;
+
+    /// Only root can start another user's process. Anyone else tests that their own is served.
+    #[test]
+    fn a_socket_hangs_up_on_another_users_process() {
+        const NOBODY: u32 = 65534;
+        let project = Project::new("");
+        let server = Listening::start(project.command().arg("--serve"));
+        let is_served = |user| {
+            let script = r"exec 3<>/dev/tcp/127.0.0.1/$0; printf 'Content-Length: 1\r\n\r\n1' >&3; head -c 7 <&3";
+            let mut caller = Command::new("bash");
+            caller.args(["-c", script, &server.port.to_string()]).current_dir("/").uid(user);
+            caller.output().unwrap().stdout == b"Content"
+        };
+        let own = project.root.metadata().unwrap().uid();
+        assert!(is_served(own));
+        assert!(own != 0 || !is_served(NOBODY));
+    }
 }

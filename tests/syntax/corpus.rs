@@ -1,10 +1,10 @@
-//! Real code from the toolchain on PATH, whole and damaged, and input built to be costly.
+//! Real code from the toolchain on PATH, whole and damaged.
 
 use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use nimlangserver::syntax::{self, MAX_NESTING, NodeKind, Tree};
+use nimlangserver::syntax::{self, NodeKind, Tree};
 use nimlangserver::text::Text;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -27,7 +27,7 @@ static SOURCES: LazyLock<Vec<(PathBuf, String)>> = LazyLock::new(|| {
     paths.iter().map(|path| (path.clone(), read(path))).collect()
 });
 
-const FRAGMENTS: &[&str] = &[
+pub const FRAGMENTS: &[&str] = &[
     "(", ")", "[", "]", "{", "}", "{.", ".}", "\"", "\"\"\"", "'", "`", "#[", "]#", "##", ":", "=",
     ",", ";", ".", "\n", "\n  ", "\r", "\t", " ", "é", "∘", "\0", "\\", "*", "@", "1", "x", "&\"{",
     "proc ", "if ", "else", "of ", "case ", "type ", "object", "enum ", "import ", "do", "let ",
@@ -57,11 +57,6 @@ fn kinds(tree: &Tree) -> Vec<NodeKind> {
 }
 
 proptest! {
-    #[test]
-    fn any_soup_of_tokens_gives_a_tree(soup in prop::collection::vec(select(FRAGMENTS), 0..80)) {
-        invariants::check(&soup.concat());
-    }
-
     #[test]
     fn damaged_files_give_a_tree(
         text in small_source(),
@@ -98,67 +93,4 @@ proptest! {
         let routines = |tree: &Tree| tree.root().children().filter(|node| node.kind() == NodeKind::Routine).count();
         prop_assert!(routines(&damaged) + 1 >= routines(&tree), "cut after {:?}", &text[cut.saturating_sub(60)..cut]);
     }
-}
-
-fn on_small_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
-}
-
-#[test]
-fn nesting_past_the_limit_costs_only_its_declaration() {
-    on_small_stack(|| {
-        let openers = [
-            "(",
-            "[",
-            "{",
-            "f(",
-            "f(a = ",
-            "not ",
-            "@ ",
-            "@[",
-            "a b ",
-            "a ^ ",
-            "a & ",
-            "a.",
-            "ref ",
-            "if ",
-            "if a: ",
-            "(if a: ",
-            "proc() = ",
-            "proc(a: ",
-            "f do: ",
-            "f(g do: ",
-            "a {.",
-            "(let ",
-            "(let a = ",
-            "tuple[a: ",
-            "cast[",
-            "(for (",
-            "(; type A = object of ",
-            "try: ",
-        ];
-        for opener in openers {
-            let text = format!("let a = {}x\nproc after = discard", opener.repeat(10_000));
-            let tree = invariants::check(&text);
-            assert!(!tree.errors().is_empty(), "{opener}");
-            assert_eq!(
-                tree.root().children().last().unwrap().kind(),
-                NodeKind::Routine,
-                "{opener}"
-            );
-        }
-    });
-}
-
-#[test]
-fn nesting_below_the_limit_is_no_error() {
-    on_small_stack(|| {
-        let depth = MAX_NESTING - 10;
-        let blocks: String = (0..depth).map(|level| format!("{:level$}if a:\n", "")).collect();
-        let blocks = format!("{blocks}{:depth$}discard", "");
-        let parens = format!("let a = {}1{}", "(".repeat(depth), ")".repeat(depth));
-        for text in [blocks, parens, format!("echo 1{}", " + 1".repeat(depth))] {
-            assert_eq!(invariants::check(&text).errors(), []);
-        }
-    });
 }

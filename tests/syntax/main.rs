@@ -1,6 +1,5 @@
 //! The parser: the trees it builds, how it recovers, and that no input can hurt it.
 
-mod context;
 mod corpus;
 mod invariants;
-mod shapes;
+mod without_nim;

@@ -1,4 +1,4 @@
-//! The features that need no compiler, so the server runs without one here unless a test says so.
+//! The features that need no compiler, so the server runs without one  here.
 
 use expect_test::expect;
 use serde_json::{Value, json};
@@ -23,7 +23,7 @@ template twice(body: untyped) = body; body
 "#;
 
 fn without_nim(project: &Project, capabilities: &[&str]) -> Editor {
-    let setup = Setup::new(project).path(project.beside("home"));
+    let setup = Setup::new(project).without_nim();
     let mut editor =
         capabilities.iter().fold(setup, |setup, path| setup.capability(path, json!(true))).start();
     editor.open(MAIN);
@@ -193,20 +193,5 @@ fn snippets_go_only_to_clients_that_take_them() {
             list(&items).iter().map(|it| &it["textEdit"]["newText"]).collect::<Vec<_>>(),
             expected
         );
-    }
-}
-
-#[test]
-fn a_slash_or_a_dot_triggers_completion_only_where_it_starts_a_name() {
-    let project = Project::new("import std/\nlet half = 1 /\nfor i in 0..\n");
-    let mut editor = Editor::start(&project, &[MAIN]);
-    for (cursor, character, is_offered) in
-        [("std/$0", "/", true), ("1 /$0", "/", false), ("0..$0", ".", false)]
-    {
-        let mut params = editor.at(MAIN, cursor);
-        params["context"] = json!({ "triggerKind": 2, "triggerCharacter": character });
-        let items = editor.request("textDocument/completion", params)["items"].take();
-        assert_eq!(list(&items).iter().any(|it| it["label"] == "strutils"), is_offered, "{cursor}");
-        assert_eq!(list(&items).is_empty(), !is_offered, "{cursor}");
     }
 }
