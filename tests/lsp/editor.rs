@@ -43,7 +43,16 @@ pub struct Editor {
 impl Setup {
     pub fn new(project: &Project) -> Setup {
         let capabilities = json!({
-            "workspace": { "configuration": true, "inlayHint": { "refreshSupport": true } },
+            "textDocument": {
+                "codeAction": { "codeActionLiteralSupport": {} },
+                "completion": { "completionItemKind": {} },
+                "documentSymbol": { "symbolKind": {} },
+            },
+            "workspace": {
+                "configuration": true,
+                "inlayHint": { "refreshSupport": true },
+                "symbol": { "symbolKind": {} },
+            },
             "window": { "workDoneProgress": true },
         });
         let root_uri = Url::from_file_path(&project.root).unwrap();
