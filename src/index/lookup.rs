@@ -1,6 +1,7 @@
 //! Finds the declarations that a bare name can see, by Nim's rules of scope.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
@@ -29,6 +30,14 @@ pub(super) struct Found {
     pub is_closed: bool,
     /// Some are only visible if a template or macro leaves them where they are written.
     pub is_doubtful: bool,
+}
+
+/// A declaration that an import brings.
+pub(super) struct Offer {
+    /// An index into [`Imports::providers`].
+    provider: usize,
+    declaration: Declaration,
+    presence: Presence,
 }
 
 /// Whether a declaration is compiled whenever a site is.
@@ -149,14 +158,29 @@ impl Found {
     }
 
     pub fn add_imported(&mut self, imports: &Imports, site: Site, key: Key) {
-        for provider in imports.providers.iter().filter(|provider| site.sees(provider)) {
-            for declaration in
-                provider.module.declared(key).filter(|it| provider.shows(it)).take(MAX_CANDIDATES)
-            {
-                let presence = presence(&declaration.file.index, declaration.data().region, None);
-                self.add(declaration, presence, true);
+        for Offer { provider, declaration, presence } in imports.offering(key).iter() {
+            if site.sees(&imports.providers[*provider]) {
+                self.add(declaration.clone(), *presence, true);
             }
         }
+    }
+}
+
+impl Imports {
+    /// A file uses one name many times, and each search goes through every imported module.
+    fn offering(&self, key: Key) -> Rc<[Offer]> {
+        self.offers.get(key, || {
+            let mut offers = Vec::new();
+            for (number, provider) in self.providers.iter().enumerate() {
+                let shown = provider.module.declared(key).filter(|it| provider.shows(it));
+                offers.extend(shown.take(MAX_CANDIDATES).map(|declaration| Offer {
+                    provider: number,
+                    presence: presence(&declaration.file.index, declaration.data().region, None),
+                    declaration,
+                }));
+            }
+            offers.into()
+        })
     }
 }
 

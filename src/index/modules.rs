@@ -6,6 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::file::{Filter, Key, MODULE, RegionId};
+use super::lookup::Offer;
+use super::resolver::Memo;
 use super::{Declaration, DeclarationKind, ImportedModule, IndexedFile, Resolver};
 use crate::project::RootKind;
 use crate::syntax::ImportKind;
@@ -38,6 +40,8 @@ pub(super) struct Imports {
     pub modules: Vec<NamedModule>,
     /// Some module was not found, so there may be more than is known.
     pub is_incomplete: bool,
+    /// By name, filled on use once the providers are all there.
+    pub offers: Memo<Key, Rc<[Offer]>>,
     seen: FxHashSet<(*const Module, Filter, bool)>,
     /// What the providers being added get as their `within`.
     within: Option<(IndexedFile, RegionId)>,
