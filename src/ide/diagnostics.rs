@@ -134,6 +134,10 @@ impl CheckCache {
 }
 
 impl Diagnostic {
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     pub fn is_unnecessary(&self) -> bool {
         const CODES: [&str; 5] = [
             "XDeclaredButNotUsed",

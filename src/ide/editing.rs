@@ -19,7 +19,7 @@ pub fn line_end(text: &Text) -> &'static str {
 
 /// The line that holds `offset`, without its end or a byte-order mark.
 pub fn line_at(text: &Text, offset: TextSize) -> TextRange {
-    let line = text.line_range(text.line_of(offset));
+    let line = text.line_around(offset);
     let code = text.as_str()[line].trim_start_matches('\u{feff}');
     TextRange::new(line.end() - TextSize::of(code), line.end())
 }

@@ -75,7 +75,7 @@ pub fn expand_name(
 pub fn macro_at(snapshot: &Snapshot, source: &Arc<Source>, offset: TextSize) -> Option<TextRange> {
     let (tree, file) = (source.tree(), IndexedFile::new(source));
     let resolver = Resolver::new(&snapshot.files, &snapshot.workspace, source);
-    let line = source.text().line_range(source.text().line_of(offset));
+    let line = source.text().line_around(offset);
     let mut names = sites(&tree, offset).map(|site| site.name.range());
     names.find(|name| {
         let meant = || Some(resolver.resolve(&file, name.start())?.resolution);

@@ -88,7 +88,7 @@ impl Locator<'_> {
         let read = || files.read(&place.path).ok().map(|source| (source.clone(), source.tree()));
         let (source, tree) = self.files.entry(place.path.clone()).or_insert_with(read).as_ref()?;
         let offset = place.point.offset(source.text());
-        let line = source.text().line_range(source.text().line_of(offset));
+        let line = source.text().line_around(offset);
         let token = tree.token_after(offset).filter(|token| token.range().start() == offset);
         let range = token.or(tree.token_at(offset)).map(|token| match token.kind {
             TokenKind::Dot => tree.token_after(token.range().end()).unwrap_or(token).range(),
@@ -108,7 +108,7 @@ impl Locator<'_> {
     /// A `staticExec` on the line of `place`, or in a constant that the line names.
     fn skipped_command(&self, place: &FileRange) -> Option<FileRange> {
         let (source, tree) = self.files.get(place.source.path())?.as_ref()?;
-        let line = source.text().line_range(source.text().line_of(place.range.start()));
+        let line = source.text().line_around(place.range.start());
         let commands = source.derived(|| {
             let is_command =
                 |it: &Node| ["staticExec", "gorge", "gorgeEx"].iter().any(|name| it.is_name(name));

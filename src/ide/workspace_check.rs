@@ -10,7 +10,6 @@ use super::changes::Changes;
 use super::{Diagnostic, Snapshot, check, coverage, in_parallel, merged};
 use crate::process::Priority;
 use crate::project::Root;
-use crate::suggest::Severity;
 use crate::tools;
 
 pub struct Findings {
@@ -72,7 +71,7 @@ pub fn check_narrowed(
     }
     diagnostics.retain(|it| {
         let is_inside = |path: &PathBuf| it.location.source.path().starts_with(path);
-        it.severity == Severity::Error || paths.is_empty() || paths.iter().any(is_inside)
+        it.is_error() || paths.is_empty() || paths.iter().any(is_inside)
     });
     failures.sort();
     Ok(Findings { roots, diagnostics: merged(diagnostics), failures, skipped })

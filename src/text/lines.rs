@@ -62,6 +62,11 @@ impl Text {
         TextRange::at(start.into(), TextSize::of(content))
     }
 
+    /// The line that holds `offset`, without its terminator.
+    pub fn line_around(&self, offset: TextSize) -> TextRange {
+        self.line_range(self.line_of(offset))
+    }
+
     pub fn line(&self, line: u32) -> &str {
         &self.string[self.line_range(line)]
     }

@@ -12,10 +12,10 @@ use super::paths::{written_directory, written_module, written_path};
 use super::statements::{reported_import, without};
 use crate::ide::editing::{line_at, line_end, replace};
 use crate::ide::meaning::Names;
-use crate::ide::{Snapshot, Verdict};
+use crate::ide::{Diagnostic, Snapshot, Verdict};
 use crate::index::IndexedFile;
 use crate::project::Graph;
-use crate::suggest::{Severity, is_in_generic_code};
+use crate::suggest::is_in_generic_code;
 use crate::syntax::{self, Import, Node, NodeKind as N, Selection, Tree};
 use crate::text::{TextEdit, TextRange};
 use crate::vfs::Source;
@@ -90,9 +90,7 @@ pub fn organize_imports(
 impl Organizer<'_> {
     fn unused(&self, tree: &Tree, verdict: &Verdict) -> Vec<TextRange> {
         let path = self.names.file.source().path();
-        if verdict.breakdown.is_some()
-            || verdict.diagnostics.iter().any(|it| it.severity == Severity::Error)
-        {
+        if verdict.breakdown.is_some() || verdict.diagnostics.iter().any(Diagnostic::is_error) {
             return Vec::new();
         }
         let reported = verdict.diagnostics.iter().filter(|it| {
