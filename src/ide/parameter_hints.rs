@@ -30,7 +30,7 @@ fn hints_of(names: &Names, call: Node) -> Option<Vec<Hint>> {
     if !resolution.declarations().iter().all(|it| it.kind().is_routine()) {
         return None;
     }
-    let fitting = resolution.declarations().iter().filter(|it| may_take(it, given));
+    let fitting = resolution.declarations().iter().filter(|it| it.is_written_to_take(given));
     let overloads: Vec<Vec<_>> = fitting.map(|it| it.parameters().collect()).collect();
     let (first, others) = overloads.split_first()?;
 
@@ -39,7 +39,7 @@ fn hints_of(names: &Names, call: Node) -> Option<Vec<Hint>> {
     if is_library && (given == skipped + 1 || first.first()?.parent().is_some_and(is_syntax)) {
         return None;
     }
-    let fixed = first.iter().take_while(|it| !is_variadic(it)).enumerate().skip(skipped);
+    let fixed = first.iter().take_while(|it| !it.is_variadic()).enumerate().skip(skipped);
     let hints = fixed.zip(positional).filter(|((position, parameter), argument)| {
         let agrees = |other: &Vec<Declaration>| {
             other.get(*position).is_some_and(|it| same_identifier(it.name(), parameter.name()))
@@ -55,18 +55,6 @@ fn hints_of(names: &Names, call: Node) -> Option<Vec<Hint>> {
         is_insertable: false,
     });
     Some(hints.collect())
-}
-
-fn may_take(routine: &Declaration, arguments: usize) -> bool {
-    let parameters: Vec<_> = routine.parameters().collect();
-    let is_optional =
-        |it: &Declaration| is_variadic(it) || it.source().as_str()[it.range()].contains('=');
-    parameters.iter().skip(arguments).all(is_optional)
-        && (arguments <= parameters.len() || parameters.iter().any(is_variadic))
-}
-
-fn is_variadic(parameter: &Declaration) -> bool {
-    parameter.source().as_str()[parameter.range()].contains("varargs")
 }
 
 /// For `width`, any that spells `width`, `maxWidth` or `widthOf` outside its parentheses.

@@ -225,6 +225,20 @@ impl Declaration {
         })
     }
 
+    /// Whether a routine's parameters suit that many arguments, unless a pragma changes them.
+    pub fn is_written_to_take(&self, arguments: usize) -> bool {
+        let parameters: Vec<_> = self.parameters().collect();
+        let is_optional =
+            |it: &Declaration| it.is_variadic() || it.source().as_str()[it.range()].contains('=');
+        parameters.iter().skip(arguments).all(is_optional)
+            && (arguments <= parameters.len() || parameters.iter().any(Declaration::is_variadic))
+    }
+
+    /// Whether a parameter is `varargs`.
+    pub fn is_variadic(&self) -> bool {
+        self.source().as_str()[self.range()].contains("varargs")
+    }
+
     /// Its header as Nim on one line: `proc area*(s: Shape): float`.
     pub fn signature(&self) -> String {
         let written = &self.source().as_str()[self.name_range()];

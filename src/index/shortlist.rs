@@ -130,6 +130,12 @@ impl Narrowing<'_> {
             _ => true,
         };
         let mut fitting: Vec<_> = all.iter().filter(|it| fits(it)).cloned().collect();
+        // A routine under an unknown pragma fits any call, but few pragmas change the parameters.
+        fitting.sort_by_cached_key(|it| {
+            let is_open =
+                it.kind().is_routine() && it.accepts(u8::MAX) && name.role != Role::MemberWrite;
+            is_open && call.count.is_some_and(|count| !it.is_written_to_take(count.into()))
+        });
         let has_own_field = owner.is_some_and(|owner| owner.always_has_one_of(&fitting));
         if has_own_field && !name.role.is_call() {
             fitting.retain(|it| it.kind() == K::Field);
@@ -203,7 +209,7 @@ impl Narrowing<'_> {
             let passed = file.occurrence_at(argument.range().start());
             let passed = passed.filter(|it| it.range() == argument.range());
             let passed = passed.and_then(|it| Site::of(file, it).nearest(file.index.key(it.name)));
-            passed.is_some_and(|it| it.kind() == K::Parameter && it.detail().contains("varargs"))
+            passed.is_some_and(|it| it.kind() == K::Parameter && it.is_variadic())
         };
         let is_label = |it: &Node| it.kind() == N::EqualsPair;
         let labels = written.iter().filter(|it| is_label(it)).filter_map(|it| it.first_child());

@@ -96,3 +96,21 @@ proc use(pipe: Pipe, raw: pointer) =
         "#]],
     );
 }
+
+#[test]
+fn a_routine_that_fits_only_if_its_pragma_changes_it_comes_last() {
+    check(
+        "
+{.pragma: shared.}
+proc decant(text: string): int {.shared.} = 1
+proc decant(text: string, number: var int): int {.shared.} = 2
+proc use[T](it: T, number: var int) =
+  discard $0decant(\"1\") + \"1\".$0decant + $0decant(\"1\", number)
+",
+        expect![[r#"
+            decant [2, 3]!
+            decant [2, 3]!
+            decant [3, 2]!
+        "#]],
+    );
+}
