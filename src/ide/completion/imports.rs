@@ -2,6 +2,7 @@
 //! one leaves out are dropped.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::ranking::starts_loosely;
 use super::{Completion, CompletionContext, CompletionKind, CompletionPlace, Completions};
@@ -17,12 +18,15 @@ use crate::vfs::Source;
 /// With fewer letters, thousands of names would fit.
 const MIN_TYPED: usize = 3;
 const MAX_ITEMS: usize = 30;
+/// Counted from the request. A list that lacks a library is incomplete, so the client asks again.
+const PATIENCE: Duration = Duration::from_millis(1500);
 
 /// They follow the names in scope that start as typed, and precede the looser matches.
 pub fn extend(
     snapshot: &Snapshot,
     source: &Arc<Source>,
     place: CompletionPlace,
+    asked_at: Instant,
     list: &mut Completions,
 ) {
     let typed = &source.as_str()[list.range];
@@ -45,7 +49,7 @@ pub fn extend(
             && !list.items[..fitting].iter().any(|it| same_identifier(&it.label, name))
     };
     // The libraries are read once, and only a list with nothing better in it waits for that.
-    let patience = if fitting == 0 { Patience::Wait } else { Patience::Skip };
+    let patience = Patience::Until(if fitting == 0 { asked_at + PATIENCE } else { asked_at });
     let (found, has_more) =
         unimported(&Names::new(snapshot, source), patience, MAX_ITEMS, is_wanted);
     let items = found.into_iter().map(|it| Completion {

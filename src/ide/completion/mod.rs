@@ -11,6 +11,7 @@ mod snippets;
 mod suggestions;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 pub use self::context::{CompletionContext, CompletionPlace, completion_context};
 pub use self::members::anticipate_members;
@@ -63,6 +64,7 @@ pub fn complete(
     source: &Arc<Source>,
     offset: TextSize,
 ) -> anyhow::Result<Answer<Completions>> {
+    let asked_at = Instant::now();
     let Some(context) = completion_context(&source.tree(), offset) else {
         return Ok(Answer::complete(Completions::default()));
     };
@@ -92,6 +94,6 @@ pub fn complete(
     let is_unasked = context.place == CompletionPlace::Name && typed.is_empty();
     let is_incomplete = is_cut || gap.is_some() || is_unasked;
     let mut list = Completions { range, items, is_incomplete };
-    imports::extend(snapshot, source, context.place, &mut list);
+    imports::extend(snapshot, source, context.place, asked_at, &mut list);
     Ok(Answer { value: list, gap })
 }

@@ -41,7 +41,7 @@ fn imports(scene: &Scene, name: &str, at: Occurrence) -> Vec<Fix> {
             && at.role != Role::ConstructorField
             && (!at.role.is_member() || kind.is_routine() || kind.is_type())
     };
-    let (found, _) = unimported(&scene.names, Patience::Wait, MAX_IMPORTS, is_wanted);
+    let (found, _) = unimported(&scene.names, Patience::Unlimited, MAX_IMPORTS, is_wanted);
     let fixes = found.iter().map(|it| {
         let edit = add_import(scene.source(), &it.module, &it.name, at.range().start());
         scene.fix(format!("Import `{}`", it.module), vec![edit])

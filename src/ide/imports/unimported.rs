@@ -1,11 +1,14 @@
 //! Finds names that a file could use if it imported their module.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Instant;
 
+use crossbeam::channel::bounded;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::catalog::{Exports, Traits};
+use super::catalog::{Catalog, Exports, Traits};
 use super::paths::module_path;
 use crate::config::Backend;
 use crate::ide::Snapshot;
@@ -27,11 +30,11 @@ pub struct Unimported {
     pub module: String,
 }
 
-/// What to do about a library that has not been read yet.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How long to wait for the libraries that have not been read yet.
+#[derive(Clone, Copy)]
 pub enum Patience {
-    Wait,
-    Skip,
+    Unlimited,
+    Until(Instant),
 }
 
 /// Smaller is better: short names, near modules, and those that a package puts forward.
@@ -70,10 +73,7 @@ pub fn unimported(
     let (snapshot, root, here) =
         (names.snapshot, names.resolver.root(), names.file.source().path());
     let catalogs = snapshot.services.catalogs.of(snapshot, root);
-    let read = catalogs
-        .iter()
-        .map(|it| if patience == Patience::Wait { Some(it.wait()) } else { it.get() });
-    let read: Vec<_> = read.collect();
+    let read = awaited(&catalogs, patience);
     let offers = offers(snapshot, root, here);
 
     let standard = root.library();
@@ -124,6 +124,25 @@ pub fn unimported(
     let has_more = found.len() > limit || read.iter().any(Option::is_none);
     found.truncate(limit);
     (found, has_more)
+}
+
+/// `None` for each that is still being read when `patience` ends.
+fn awaited(catalogs: &[Arc<OnceLock<Catalog>>], patience: Patience) -> Vec<Option<&Catalog>> {
+    let Patience::Until(deadline) = patience else {
+        return catalogs.iter().map(|it| Some(it.wait())).collect();
+    };
+    if Instant::now() < deadline && catalogs.iter().any(|it| it.get().is_none()) {
+        // A `OnceLock` has no timed wait, so a thread waits in this one's place.
+        let ((done, is_done), catalogs) = (bounded(1), catalogs.to_vec());
+        let wait = move || {
+            catalogs.iter().for_each(|it| _ = it.wait());
+            _ = done.send(());
+        };
+        if thread::Builder::new().name("catalog wait".into()).spawn(wait).is_ok() {
+            _ = is_done.recv_deadline(deadline);
+        }
+    }
+    catalogs.iter().map(|it| it.get()).collect()
 }
 
 /// The overloads of `name` that `importer` would get from `module`.
@@ -195,5 +214,26 @@ impl Offer {
             exports: Exports::new(source.path(), exported.map(|it| (it, true))),
             includes: includes.map(|include| include.path.clone()).collect(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_library_is_waited_for_only_until_the_deadline() {
+        let catalogs = [Arc::new(OnceLock::from(Catalog::new())), Arc::default()];
+        let are_read = |patience| {
+            let read = awaited(&catalogs, Patience::Until(Instant::now() + patience));
+            read.iter().map(Option::is_some).collect::<Vec<_>>()
+        };
+        assert_eq!(are_read(Duration::from_millis(10)), [true, false]);
+        thread::scope(|scope| {
+            scope.spawn(|| _ = catalogs[1].set(Catalog::new()));
+            assert_eq!(are_read(Duration::from_secs(120)), [true, true]);
+        });
     }
 }
