@@ -109,7 +109,7 @@ pub enum Command {
     /// Rename a symbol everywhere; prints a diff unless --write
     Rename(Rename),
     /// Find declarations by name, in the workspace and then in its libraries
-    #[command(after_help = "Example:\n  nimlangserver symbols Cart.items")]
+    #[command(after_help = "Example:\n  nimlangserver symbols Cart.lines")]
     Symbols {
         /// Letters of the name, in order; `Type.field` and `module.name` narrow the search
         query: String,
