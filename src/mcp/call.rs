@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::Session;
 use crate::ide::Snapshot;
@@ -16,6 +17,7 @@ const MAX_SUGGESTED_FILES: usize = 5;
 pub struct Call<'a> {
     pub snapshot: Snapshot,
     pub context: &'a Context<Session>,
+    steps: AtomicU32,
 }
 
 impl<'a> Call<'a> {
@@ -23,7 +25,12 @@ impl<'a> Call<'a> {
         let cancel = Cancel::default();
         let snapshot = context.state().snapshot(cancel.clone());
         context.on_cancel(move || cancel.cancel());
-        Call { snapshot, context }
+        Call { snapshot, context, steps: AtomicU32::new(0) }
+    }
+
+    /// Reports progress in work whose length is not known.
+    pub fn step(&self, message: &str) {
+        self.context.progress(self.steps.fetch_add(1, Ordering::Relaxed).into(), None, message);
     }
 
     pub fn root(&self) -> &Path {

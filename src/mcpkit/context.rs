@@ -1,10 +1,15 @@
 //! What a handler knows of the call that it serves.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::Failure;
+
+/// After this many reports of one call, they come no closer together than the interval.
+const UNLIMITED_REPORTS: usize = 20;
+const REPORT_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The connection's state, and the call's cancellation and progress.
 pub struct Context<S = ()> {
@@ -12,7 +17,13 @@ pub struct Context<S = ()> {
     cancellation: Arc<Cancellation>,
     /// Absent unless the client asked for progress.
     reporter: Option<Reporter>,
-    last_progress: Mutex<f64>,
+    reported: Mutex<Reported>,
+}
+
+struct Reported {
+    count: usize,
+    progress: f64,
+    at: Instant,
 }
 
 pub(super) type Reporter = Box<dyn Fn(f64, Option<f64>, &str) + Send + Sync>;
@@ -23,7 +34,8 @@ impl<S> Context<S> {
         cancellation: Arc<Cancellation>,
         reporter: Option<Reporter>,
     ) -> Context<S> {
-        Context { state, cancellation, reporter, last_progress: Mutex::new(f64::NEG_INFINITY) }
+        let reported = Reported { count: 0, progress: f64::NEG_INFINITY, at: Instant::now() };
+        Context { state, cancellation, reporter, reported: Mutex::new(reported) }
     }
 
     /// What was passed to [`Server::serve`](super::Server::serve) for this connection.
@@ -52,14 +64,18 @@ impl<S> Context<S> {
     }
 
     /// Reports that `done` of `total` is done, if the client asked to hear. The protocol wants
-    /// progress to rise, so a report that does not is dropped. `message` may be empty.
+    /// progress to rise and not to flood, so a report that does not rise is dropped, and so are
+    /// most in a long burst, but never the one that reaches `total`. `message` may be empty.
     pub fn progress(&self, done: f64, total: Option<f64>, message: &str) {
         let Some(report) = &self.reporter else { return };
         let total = total.filter(|total| total.is_finite());
-        let mut last = self.last_progress.lock();
+        let mut last = self.reported.lock();
         let bounded = total.map_or(done, |total| done.min(total));
-        if done.is_finite() && bounded > *last {
-            *last = bounded;
+        let is_due = last.count < UNLIMITED_REPORTS
+            || last.at.elapsed() >= REPORT_INTERVAL
+            || total == Some(bounded);
+        if is_due && done.is_finite() && bounded > last.progress {
+            *last = Reported { count: last.count + 1, progress: bounded, at: Instant::now() };
             report(bounded, total, message);
         }
     }

@@ -26,7 +26,7 @@ impl<S: 'static> Server<S> {
         let params = &request.params;
         Ok(match request.method.as_str() {
             DISCOVER if revision.is_stateless() => Plan::Reply(self.discover(revision)),
-            "subscriptions/listen" if revision.is_stateless() => Plan::Subscribe,
+            "subscriptions/listen" if revision.is_stateless() => subscribe(params)?,
             "ping" if !revision.is_stateless() => Plan::Reply(json!({})),
             "tools/list" if has_tools => {
                 let tools = self.tools.values().map(|tool| tool.describe(revision));
@@ -133,4 +133,13 @@ impl<S: 'static> Server<S> {
             .ok_or_else(|| revision.unknown_resource(&uri))?;
         Ok(Box::new(move |context| resource.read(&uri, &variables, context, revision)))
     }
+}
+
+fn subscribe<S>(params: &Payload) -> Result<Plan<S>, Error> {
+    #[derive(Deserialize)]
+    struct Params {
+        #[serde(rename = "notifications")]
+        _filter: Map<String, Value>,
+    }
+    params.parse::<Params>().map(|_| Plan::Subscribe)
 }

@@ -99,6 +99,10 @@ impl<S> RegisteredResource<S> {
         if !has_scheme(&resource.uri) {
             return Err("a URI begins with a scheme, such as `file:`".into());
         }
+        let is_allowed = |c: &char| c.is_ascii_graphic() && !r#""<>\^`|"#.contains(*c);
+        if let Some(character) = resource.uri.chars().find(|c| !is_allowed(c)) {
+            return Err(format!("{character:?} must be percent-encoded in a URI"));
+        }
         if !resource.is_template && resource.uri.contains(['{', '}']) {
             return Err("a URI with variables needs `Resource::template`".into());
         }

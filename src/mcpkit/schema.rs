@@ -20,6 +20,11 @@ impl Schema {
         if json["type"] != "object" {
             return Err(r#"must have "type": "object""#.into());
         }
+        // The handshake revisions take only objects here, though JSON Schema has `true` and `false`.
+        let mut properties = json["properties"].as_object().into_iter().flatten();
+        if let Some((name, _)) = properties.find(|(_, schema)| schema.is_boolean()) {
+            return Err(format!("must describe `{name}` with an object, such as {{}}"));
+        }
         let validator =
             jsonschema::validator_for(&json).map_err(|error| format!("is invalid: {error}"))?;
         Ok(Schema { json, validator })

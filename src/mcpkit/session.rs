@@ -19,6 +19,9 @@ use super::workers::{Workers, catch_panic};
 use super::{Context, Server};
 use crate::rpc::{self, Connection, Error, Message, Notification, Outgoing, Request, RequestId};
 
+const CANCELLED: &str = "notifications/cancelled";
+const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
+
 /// How long the last replies may take to be written.
 const FLUSH_LIMIT: Duration = Duration::from_secs(1);
 
@@ -187,10 +190,13 @@ impl<S: Send + Sync + 'static> Session<'_, S> {
         #[serde(rename_all = "camelCase")]
         struct Cancelled {
             request_id: RequestId,
+            #[serde(default)]
+            reason: Value,
         }
-        if notification.method == "notifications/cancelled"
-            && let Ok(Cancelled { request_id }) = notification.params.parse()
+        if notification.method == CANCELLED
+            && let Ok(Cancelled { request_id, reason }) = notification.params.parse()
         {
+            log::debug!("request {request_id} is cancelled, with the reason {reason}");
             self.subscriptions.retain(|(id, _)| *id != request_id);
             if let Some(call) = self.calls.remove(&request_id) {
                 call.cancellation.cancel();
@@ -261,8 +267,12 @@ impl<S: Send + Sync + 'static> Session<'_, S> {
             self.refuse(Some(&id), &Error::internal("the server is shutting down"), call.batch);
             self.release(call.batch);
         }
+        // The protocol asks for both. The result is first, since it is what marks a graceful end.
         for (id, revision) in std::mem::take(&mut self.subscriptions) {
-            self.reply_with(&id, json!({"_meta": subscription_meta(&id)}), revision, None);
+            let meta = subscription_meta(&id);
+            self.reply_with(&id, json!({"_meta": meta}), revision, None);
+            let params = json!({"_meta": meta, "requestId": meta[SUBSCRIPTION_ID]});
+            self.client.notify(CANCELLED, &params);
         }
     }
 
@@ -324,7 +334,7 @@ fn request_meta(request: &Request) -> Result<RequestMeta, Error> {
 
 fn subscription_meta(id: &RequestId) -> Value {
     // `json!` would panic on an id that no `Value` can hold, such as 1e999.
-    json!({"io.modelcontextprotocol/subscriptionId": serde_json::to_value(id).unwrap_or_default()})
+    json!({SUBSCRIPTION_ID: serde_json::to_value(id).unwrap_or_default()})
 }
 
 fn reporter(

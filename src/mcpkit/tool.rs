@@ -53,6 +53,9 @@ impl<S> Tool<S> {
     }
 
     /// A tool with a JSON Schema of its own. The handler gets an object that conforms to it.
+    ///
+    /// The dialect is 2020-12, unless `$schema` names draft 4, 6, 7 or 2019-09. A `$ref` to another
+    /// document is never fetched: registration refuses it.
     pub fn raw(
         name: impl Into<String>,
         description: impl Into<String>,

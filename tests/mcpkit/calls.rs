@@ -180,6 +180,22 @@ fn progress_is_sent_only_on_request_and_only_when_it_rises() {
 }
 
 #[test]
+fn a_burst_of_progress_is_thinned_but_keeps_its_end() {
+    const STEPS: u32 = 100_000;
+    let busy = tool("busy", |context| {
+        (1..=STEPS).for_each(|step| context.progress(step.into(), Some(STEPS.into()), ""));
+        Ok(Output::text("done"))
+    });
+    let mut client = Client::of(server([busy]), ()).speaking(MODERN);
+    client.meta["progressToken"] = json!(0);
+    client.start(1, "tools/call", json!({"name": "busy"}));
+    let messages = std::iter::repeat_with(|| client.receive());
+    let reports: Vec<_> = messages.take_while(|it| it.get("id").is_none()).collect();
+    assert!(reports.len() < STEPS as usize / 10, "{}", reports.len());
+    assert_eq!(reports.last().unwrap()["params"]["progress"], f64::from(STEPS));
+}
+
+#[test]
 fn first_use_prepares_once_before_any_handler_and_not_for_discovery() {
     let (report, began) = channel::unbounded();
     let (release, released) = channel::bounded::<()>(0);

@@ -131,6 +131,10 @@ fn a_subscription_stays_open_until_either_side_ends_it() {
         assert_eq!(acknowledgement["params"], json!({"_meta": {ID: id}, "notifications": {}}));
     }
     client.cancel(1);
-    let [end] = &client.finish()[..] else { panic!("expected one reply") };
+    client.start(3, "subscriptions/listen", json!({}));
+    assert_eq!(client.receive()["error"]["code"], -32602);
+    let [end, notice] = &client.finish()[..] else { panic!("expected two messages") };
+    assert_eq!(notice["method"], "notifications/cancelled");
+    assert_eq!(notice["params"], json!({"_meta": {ID: 2}, "requestId": 2}));
     assert_eq!((&end["id"], &end["result"]["_meta"][ID]), (&json!(2), &json!(2)));
 }

@@ -56,10 +56,16 @@ fn a_refusal_names_its_cause() {
         server.add_tool(with_schema("t", "", json!({"type": "object"}))),
         server.add_tool(with_schema("t", "d", json!(true))),
         server.add_tool(with_schema("t", "d", json!({"type": "object", "required": 1}))),
+        server.add_tool(with_schema(
+            "t",
+            "d",
+            json!({"type": "object", "properties": {"a": true}}),
+        )),
         server.add_tool(Tool::typed("t", "d", |_: NoArguments, _| Ok(vec![1]))),
         server.add_resource(template("a:{x}", "again")),
         server.add_resource(template("b:{x}", "")),
         server.add_resource(template("{x}", "r")),
+        server.add_resource(template("b:a b/{x}", "r")),
         server.add_resource(template("b:{x", "r")),
         server.add_resource(template("b:x}", "r")),
         server.add_resource(template("b:{x}/{x}", "r")),
@@ -72,16 +78,32 @@ fn a_refusal_names_its_cause() {
         cannot register the tool "t": it has no description
         cannot register the tool "t": its input schema must have "type": "object"
         cannot register the tool "t": its input schema is invalid: 1 is not of type "array"
+        cannot register the tool "t": its input schema must describe `a` with an object, such as {}
         cannot register the tool "t": its output schema must have "type": "object"
         cannot register the resource "a:{x}": the URI is taken
         cannot register the resource "b:{x}": it has no name
         cannot register the resource "{x}": a URI begins with a scheme, such as `file:`
+        cannot register the resource "b:a b/{x}": ' ' must be percent-encoded in a URI
         cannot register the resource "b:{x": a `{` is not closed
         cannot register the resource "b:x}": a `}` closes nothing
         cannot register the resource "b:{x}/{x}": `x` occurs twice
         cannot register the resource "b:{?x,y}": `{?x,y}` is neither `{name}` nor `{+name}`
         cannot register the resource "b:{x}": a URI with variables needs `Resource::template`"#]]
     .assert_eq(&refusals.map(|it| it.unwrap_err().to_string()).join("\n"));
+}
+
+#[test]
+fn a_schema_has_a_known_dialect_and_stands_alone() {
+    let register = |key: &str, value: &str| {
+        empty().add_tool(with_schema("t", "d", json!({"type": "object", key: value}))).is_ok()
+    };
+    // These are names, which the validator knows without fetching them.
+    for dialect in ["draft-04/schema#", "draft-06/schema#", "draft-07/schema#"] {
+        assert!(register("$schema", &format!("http://json-schema.org/{dialect}")), "{dialect}");
+    }
+    assert!(register("$schema", "https://json-schema.org/draft/2019-09/schema"));
+    assert!(!register("$schema", "urn:example:dialect"));
+    assert!(!register("$ref", "urn:example:schema"));
 }
 
 #[test]

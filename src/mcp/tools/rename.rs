@@ -1,7 +1,5 @@
 //! `nimRename`.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,10 +54,7 @@ pub fn tool() -> Tool {
 
 fn run(call: &Call, Arguments { symbol, new_name, write }: Arguments) -> Result<Renaming, Failure> {
     let FileRange { source, range } = symbol.symbol.find_one(call)?.cursor;
-    let steps = AtomicU32::new(0);
-    let step = |message: &str| {
-        call.context.progress(steps.fetch_add(1, Ordering::Relaxed).into(), None, message);
-    };
+    let step = |message: &str| call.step(message);
     let renamed = ide::rename(&call.snapshot, &source, range.start(), &new_name, &step);
     let changed =
         renamed.map_err(|error| error.downcast().map_or_else(compiler_failure, refused))?;

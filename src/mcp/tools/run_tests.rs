@@ -1,6 +1,5 @@
 //! `nimRunTests`.
 
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -68,13 +67,9 @@ fn run(call: &Call, Arguments { path, filter, timeout }: Arguments) -> Result<Re
         filter: filter.filter(|it| !it.is_empty()).map_or(TestFilter::All, TestFilter::Pattern),
         timeout: timeout.map(|seconds| Duration::from_secs(seconds.into())),
     };
-    let steps = AtomicU32::new(0);
-    let step = |message: &str| {
-        call.context.progress(steps.fetch_add(1, Ordering::Relaxed).into(), None, message);
-    };
     let report = ide::run_tests(&call.snapshot, &request, &|event| match event {
-        TestEvent::Building(root) => step(&format!("building {}", root.file.display())),
-        TestEvent::Finished(case) => step(&format!("{}: {}", case.name, case.status.name())),
+        TestEvent::Building(root) => call.step(&format!("building {}", root.file.display())),
+        TestEvent::Finished(case) => call.step(&format!("{}: {}", case.name, case.status.name())),
         TestEvent::Output(_) => {}
     })
     .map_err(workspace_failure)?;
