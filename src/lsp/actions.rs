@@ -9,6 +9,7 @@ use lsp_types::{
 };
 use serde_json::{Value, json};
 
+use super::client::Client;
 use super::context::Context;
 use super::{commands, fixes, testing};
 use crate::ide::{self, TestBlock};
@@ -35,7 +36,10 @@ const PROVIDERS: [(CodeActionKind, Provider); 7] = [
     (CodeActionKind::SOURCE, project),
 ];
 
-pub fn capability() -> Value {
+pub fn capability(client: &Client) -> Value {
+    if !client.takes_action_literals() {
+        return Value::Bool(true);
+    }
     let mut kinds = PROVIDERS.map(|(kind, _)| kind).to_vec();
     kinds.dedup();
     json!({ "codeActionKinds": kinds })
@@ -50,14 +54,19 @@ pub fn code_actions(
         Selection { range: context.text_range(&source, params.range), source, params: &params };
     let is_wanted = |kind: &CodeActionKind| {
         let covers = |it: &CodeActionKind| {
-            format!("{}.", kind.as_str()).starts_with(&format!("{}.", it.as_str()))
+            *it == CodeActionKind::EMPTY
+                || format!("{}.", kind.as_str()).starts_with(&format!("{}.", it.as_str()))
         };
         params.context.only.as_ref().is_none_or(|only| only.iter().any(covers))
     };
     let mut actions = Vec::new();
     for (kind, provide) in PROVIDERS.into_iter().filter(|(kind, _)| is_wanted(kind)) {
-        let provided = provide(context, &selection)?.into_iter();
-        actions.extend(provided.map(|it| CodeAction { kind: Some(kind.clone()), ..it }.into()));
+        // A client without literals takes bare commands, and has no way to get an edit.
+        let shape = |action: CodeAction| match context.client.takes_action_literals() {
+            true => Some(CodeAction { kind: Some(kind.clone()), ..action }.into()),
+            false => action.command.map(CodeActionOrCommand::Command),
+        };
+        actions.extend(provide(context, &selection)?.into_iter().filter_map(shape));
     }
     Ok(actions)
 }

@@ -30,6 +30,15 @@ impl Client {
         self.capabilities.pointer(pointer) == Some(&Value::Bool(true))
     }
 
+    /// Whether the client has the group of capabilities at a JSON pointer.
+    pub fn declares(&self, pointer: &str) -> bool {
+        self.capabilities.pointer(pointer).is_some_and(Value::is_object)
+    }
+
+    pub fn takes_action_literals(&self) -> bool {
+        self.declares("/textDocument/codeAction/codeActionLiteralSupport")
+    }
+
     pub fn answers_configuration(&self) -> bool {
         self.has("/workspace/configuration")
     }
@@ -74,9 +83,9 @@ impl Client {
         self.has(&format!("/textDocument/{feature}/linkSupport"))
     }
 
-    /// Markdown, unless the client lists the formats at `pointer` and it is not among them.
+    /// Markdown, unless the client lists the formats at `pointer` and prefers another.
     pub fn renders_markdown(&self, pointer: &str) -> bool {
-        self.list(pointer).next().is_none() || self.list(pointer).any(|format| format == "markdown")
+        self.list(pointer).next().is_none_or(|format| format == "markdown")
     }
 
     fn list(&self, pointer: &str) -> impl Iterator<Item = &str> {

@@ -94,10 +94,10 @@ fn show_code(context: &Context, code: Option<ide::Expansion>, none: &str) -> any
 
 fn run_task(context: &Context, name: String, file: Option<PathBuf>) -> anyhow::Result<Value> {
     let file = file.as_deref().map(real_path);
-    let result = tasks::run_in(context, file.as_deref(), vec![name.clone()])?;
+    let result = tasks::run_in(context, file.as_deref(), vec![name.clone()]);
     if result.exit_code == Some(0) {
         tell(context, Verbosity::Info, format!("`nimble {name}` succeeded"));
-    } else {
+    } else if !context.snapshot.cancel.is_cancelled() {
         feedback::open(context, "task.log", &result.output.join("\n"))?;
     }
     Ok(json!(result))

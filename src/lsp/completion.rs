@@ -14,7 +14,7 @@ use super::edits::text_edit;
 use super::markdown;
 use crate::ide::{self, CompletionKind, CompletionPlace};
 use crate::index::DeclarationKind;
-use crate::text::{Text, TextRange};
+use crate::text::{Encoding, TextRange};
 
 const DOCUMENTATION_FORMATS: &str = "/textDocument/completion/completionItem/documentationFormat";
 
@@ -38,6 +38,7 @@ pub fn complete(context: &Context, params: CompletionParams) -> anyhow::Result<C
     let documentation = markdown::optional(client, DOCUMENTATION_FORMATS);
     let (takes_snippets, takes_details) = (client.takes_snippets(), client.takes_label_details());
     let is_lazy = client.resolves_additional_edits();
+    let knows_all_kinds = client.declares("/textDocument/completion/completionItemKind");
     let usable = completions
         .items
         .into_iter()
@@ -49,7 +50,7 @@ pub fn complete(context: &Context, params: CompletionParams) -> anyhow::Result<C
         };
         let at = || params.text_document_position.clone();
         CompletionItem {
-            kind: Some(kind(item.kind)),
+            kind: Some(if knows_all_kinds { kind(item.kind) } else { original_kind(item.kind) }),
             additional_text_edits: item.import.as_ref().filter(|_| !is_lazy).map(import),
             data: item.import.clone().map(|module| json!(Unimported { module, at: at() })),
             label_details: item.import.or(overloads).filter(|_| takes_details).map(|description| {
@@ -80,8 +81,10 @@ pub fn resolve(context: &Context, mut item: CompletionItem) -> anyhow::Result<Co
         return Ok(item);
     };
     let (source, offset) = context.cursor(&at)?;
-    let import = ide::add_import(&source, &module, &item.label, offset);
-    item.additional_text_edits = Some(vec![text_edit(context, &source, import)]);
+    // What the list has given already must stay as it is.
+    item.additional_text_edits.get_or_insert_with(|| {
+        vec![text_edit(context, &source, ide::add_import(&source, &module, &item.label, offset))]
+    });
     if let Some(first) =
         ide::exports_named(&context.snapshot, &source, &module, &item.label).first()
     {
@@ -103,26 +106,24 @@ pub fn signature_help(
     let formats = "/textDocument/signatureHelp/signatureInformation/documentationFormat";
     let documentation = markdown::optional(&context.client, formats);
     let signatures = help.signatures.into_iter().map(|signature| {
-        let text = Text::new(signature.label.as_str());
+        let text = signature.label.as_str();
+        // Clients differ on whether offsets count in UTF-16 or in the negotiated encoding.
+        let takes_offsets = context.client.takes_parameter_offsets()
+            && (context.client.encoding == Encoding::Utf16 || text.is_ascii());
         let label = |range: TextRange| {
-            if !context.client.takes_parameter_offsets() || text.line_count() > 1 {
-                return ParameterLabel::Simple(text.as_str()[range].to_owned());
+            if !takes_offsets {
+                return ParameterLabel::Simple(text[range].to_owned());
             }
-            let ends = [range.start(), range.end()];
-            ParameterLabel::LabelOffsets(
-                ends.map(|it| text.line_col(it, context.client.encoding).col),
-            )
+            let units = |end| text[TextRange::up_to(end)].encode_utf16().count() as u32;
+            ParameterLabel::LabelOffsets([range.start(), range.end()].map(units))
         };
-        let parameters = signature
-            .parameters
-            .iter()
-            .map(|&it| ParameterInformation { label: label(it), documentation: None });
+        // An index that is absent or out of range means the first, so only an empty list means none.
+        let listed = signature.parameters.iter().filter(|_| signature.active_parameter.is_some());
+        let parameters =
+            listed.map(|&it| ParameterInformation { label: label(it), documentation: None });
         SignatureInformation {
             parameters: Some(parameters.collect()),
-            // Past the end means none.
-            active_parameter: Some(
-                signature.active_parameter.unwrap_or(signature.parameters.len()) as u32,
-            ),
+            active_parameter: signature.active_parameter.map(|index| index as u32),
             documentation: documentation(&signature.documentation),
             label: signature.label,
         }
@@ -135,6 +136,16 @@ pub fn signature_help(
         active_signature: Some(help.active as u32),
         active_parameter,
     }))
+}
+
+/// The nearest among those of the protocol's first version.
+fn original_kind(of: CompletionKind) -> CompletionItemKind {
+    match kind(of) {
+        CompletionItemKind::FOLDER => CompletionItemKind::FILE,
+        CompletionItemKind::TYPE_PARAMETER => CompletionItemKind::CLASS,
+        CompletionItemKind::ENUM_MEMBER | CompletionItemKind::CONSTANT => CompletionItemKind::VALUE,
+        kind => kind,
+    }
 }
 
 fn kind(kind: CompletionKind) -> CompletionItemKind {

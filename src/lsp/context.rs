@@ -11,6 +11,7 @@ use lsp_types::{
 use super::client::Client;
 use super::diagnostics::Publisher;
 use super::outbox::Outbox;
+use super::progress::{Lent, Progress};
 use super::uris::Uris;
 use crate::engine::Controls;
 use crate::ide::{Answer, Snapshot};
@@ -23,6 +24,8 @@ pub struct Context {
     pub uris: Arc<Uris>,
     pub outbox: Outbox,
     pub publisher: Arc<Publisher>,
+    pub progress: Arc<Progress>,
+    pub tokens: Lent,
     pub session: Controls,
 }
 

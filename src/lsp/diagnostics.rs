@@ -3,6 +3,7 @@
 //! Clients keep the two apart, so each file gets only one: it is pushed until the client pulls it,
 //! as an open document or with the whole workspace. What was pushed is then taken back.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -41,6 +42,15 @@ struct Delivery {
     pulls_workspace: bool,
     /// The client has been asked to pull again, and has not begun to.
     awaits_pull: bool,
+    /// How many updates there have been.
+    updates: u64,
+}
+
+/// How a streamed pull of the workspace ends if it has nothing to tell. A client pulls again as
+/// soon as it is answered, and each pull reads the whole disk, so the reply waits for an update.
+#[derive(Debug)]
+pub struct NoNews {
+    updates: u64,
 }
 
 /// One file's diagnostics in LSP's terms.
@@ -113,21 +123,27 @@ pub fn of_workspace(context: &Context, params: WorkspaceDiagnosticParams) -> any
         all.into_iter().map(report).collect::<Vec<_>>()
     };
     let cancel = &context.snapshot.cancel;
-    let Some(token) = params.partial_result_params.partial_result_token else {
+    let Some(token) = &context.tokens.partial_results else {
         let all = context.session.diagnostics(Wanted::Workspace, cancel, drop)?;
         return Ok(json!({ "items": reports(all) }));
     };
+    let mut no_news = Some(NoNews { updates: publisher.delivery.lock().updates });
     let mut stream = |updates| {
         let mut items = reports(updates);
         items.retain(|report| report["kind"] == "full");
         if !items.is_empty() {
-            let params = json!({ "token": token, "value": { "items": items } });
-            context.outbox.sender.notify("$/progress", &params);
+            token.send(json!({ "items": items }));
+            no_news = None;
         }
     };
     let all = context.session.diagnostics(Wanted::Workspace, cancel, &mut stream)?;
     stream(all);
-    Ok(json!({ "items": [] }))
+    no_news.map_or_else(|| Ok(end_of_stream()), |no_news| Err(no_news.into()))
+}
+
+/// The result of a pull whose reports have all been streamed.
+pub fn end_of_stream() -> Value {
+    json!({ "items": [] })
 }
 
 impl Publisher {
@@ -139,6 +155,7 @@ impl Publisher {
     pub fn publish(&self, update: &DiagnosticsUpdate, uris: &Uris) {
         let Some(findings) = self.findings(update, uris) else { return };
         let mut delivery = self.delivery.lock();
+        delivery.updates += 1;
         let is_open = |uri: &Url| uris.path(uri).is_ok_and(|path| uris.open_uri(&path).is_some());
         delivery.open.insert(findings.uri.clone(), findings.items.clone());
         delivery.open.retain(|uri, _| is_open(uri));
@@ -161,6 +178,10 @@ impl Publisher {
             delivery.awaits_pull = true;
             self.outbox.request("workspace/diagnostic/refresh", &());
         }
+    }
+
+    pub fn still_has(&self, no_news: &NoNews) -> bool {
+        self.delivery.lock().updates == no_news.updates
     }
 
     pub fn shown_in_open(&self, document: &Url) -> Vec<lsp_types::Diagnostic> {
@@ -196,6 +217,14 @@ impl Publisher {
         })
     }
 }
+
+impl fmt::Display for NoNews {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no diagnostics have changed")
+    }
+}
+
+impl std::error::Error for NoNews {}
 
 impl Findings {
     fn none(uri: Url) -> Findings {

@@ -1,19 +1,18 @@
 //! How a request that acts for the user shows what it does, with standard messages only.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::unbounded;
-use lsp_types::notification::{LogMessage, ShowMessage};
-use lsp_types::{
-    LogMessageParams, MessageType, ProgressToken, ShowMessageParams, WorkDoneProgressParams,
-};
+use lsp_types::notification::LogMessage;
+use lsp_types::{LogMessageParams, MessageType};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::context::Context;
+use super::progress::Bar;
 use crate::config::Verbosity;
+use crate::process::Cancel;
 use crate::vfs::Shadows;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -23,27 +22,25 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(200);
 /// Shown as progress until it is dropped.
 pub struct Job<'a> {
     context: &'a Context,
-    token: Option<ProgressToken>,
+    bar: Bar,
     last_report: Mutex<Option<Instant>>,
 }
 
 impl<'a> Job<'a> {
     pub fn begin(context: &'a Context, title: &str) -> Job<'a> {
-        Job::begin_with(context, title, None)
+        Job::new(context, title, None)
+    }
+
+    /// The same, with a button that cancels the request's work.
+    pub fn begin_cancellable(context: &'a Context, title: &str) -> Job<'a> {
+        Job::new(context, title, Some(context.snapshot.cancel.clone()))
     }
 
     /// Under the client's token, if it has given one.
-    fn begin_with(context: &'a Context, title: &str, token: Option<ProgressToken>) -> Job<'a> {
-        static JOBS: AtomicU64 = AtomicU64::new(0);
-        let create = || {
-            let token = format!("job-{}", JOBS.fetch_add(1, Ordering::Relaxed));
-            context.outbox.request("window/workDoneProgress/create", &json!({ "token": token }));
-            ProgressToken::String(token)
-        };
-        let token = token.or_else(|| context.client.shows_progress().then(create));
-        let job = Job { context, token, last_report: Mutex::default() };
-        job.progress(json!({ "kind": "begin", "title": title }));
-        job
+    fn new(context: &'a Context, title: &str, cancel: Option<Cancel>) -> Job<'a> {
+        let fields = json!({ "title": title, "cancellable": cancel.is_some() });
+        let token = context.tokens.work_done.clone().or_else(|| context.progress.create(cancel));
+        Job { context, bar: Bar::begin(token, fields), last_report: Mutex::default() }
     }
 
     /// A line of a program's output.
@@ -56,21 +53,8 @@ impl<'a> Job<'a> {
         let mut last = self.last_report.lock();
         if last.is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL) {
             *last = Some(Instant::now());
-            self.progress(json!({ "kind": "report", "message": message }));
+            self.bar.report(message);
         }
-    }
-
-    fn progress(&self, value: Value) {
-        if let Some(token) = &self.token {
-            let params = json!({ "token": token, "value": value });
-            self.context.outbox.sender.notify("$/progress", &params);
-        }
-    }
-}
-
-impl Drop for Job<'_> {
-    fn drop(&mut self) {
-        self.progress(json!({ "kind": "end" }));
     }
 }
 
@@ -78,7 +62,6 @@ impl Drop for Job<'_> {
 pub fn with_progress<T>(
     context: &Context,
     title: &str,
-    params: WorkDoneProgressParams,
     work: impl FnOnce(&(dyn Fn(&str) + Sync)) -> T,
 ) -> T {
     let (steps, reported) = unbounded::<String>();
@@ -86,10 +69,8 @@ pub fn with_progress<T>(
     let show = move || {
         let latest = std::iter::from_fn(|| reported.recv_deadline(deadline).ok()).last();
         if Instant::now() >= deadline {
-            let job = Job::begin_with(context, title, params.work_done_token);
-            for step in latest.into_iter().chain(reported) {
-                job.progress(json!({ "kind": "report", "message": step }));
-            }
+            let job = Job::begin(context, title);
+            latest.into_iter().chain(reported).for_each(|step| job.bar.report(&step));
         }
     };
     thread::scope(|scope| {
@@ -103,12 +84,7 @@ pub fn with_progress<T>(
 
 pub fn tell(context: &Context, level: Verbosity, message: String) {
     if level <= context.snapshot.settings().notification_verbosity {
-        let typ = match level {
-            Verbosity::Error => MessageType::ERROR,
-            Verbosity::Warning => MessageType::WARNING,
-            _ => MessageType::INFO,
-        };
-        context.outbox.notify::<ShowMessage>(ShowMessageParams { typ, message });
+        context.outbox.show(level, message);
     }
 }
 

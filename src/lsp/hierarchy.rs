@@ -50,9 +50,7 @@ pub fn incoming_calls(
     params: CallHierarchyIncomingCallsParams,
 ) -> anyhow::Result<Vec<CallHierarchyIncomingCall>> {
     let shape = |from, from_ranges| CallHierarchyIncomingCall { from, from_ranges };
-    with_progress(context, "Finding callers", params.work_done_progress_params, |_| {
-        calls(context, &params.item, ide::callers, shape)
-    })
+    with_progress(context, "Finding callers", |_| calls(context, &params.item, ide::callers, shape))
 }
 
 pub fn outgoing_calls(

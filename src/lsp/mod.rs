@@ -24,6 +24,7 @@ mod main_loop;
 mod markdown;
 mod navigation;
 mod outbox;
+mod progress;
 mod renaming;
 mod reporter;
 mod semantic_tokens;

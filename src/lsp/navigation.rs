@@ -33,10 +33,9 @@ pub fn implementation(context: &Context, params: GotoDefinitionParams) -> Reply 
 
 pub fn references(context: &Context, params: ReferenceParams) -> anyhow::Result<Vec<Location>> {
     let (source, offset) = context.cursor(&params.text_document_position)?;
-    let found =
-        with_progress(context, "Finding references", params.work_done_progress_params, |_| {
-            ide::references(&context.snapshot, &source, offset)
-        })?;
+    let found = with_progress(context, "Finding references", |_| {
+        ide::references(&context.snapshot, &source, offset)
+    })?;
     let found = unless_failed(found, Vec::is_empty)?;
     let wanted = found.iter().filter(|it| params.context.include_declaration || !it.is_declaration);
     wanted.map(|reference| context.location(&reference.location)).collect()

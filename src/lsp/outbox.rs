@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use lsp_types::notification::Notification;
+use lsp_types::notification::{Notification, ShowMessage};
+use lsp_types::{MessageType, ShowMessageParams};
 use serde::Serialize;
 
+use crate::config::Verbosity;
 use crate::rpc::{RequestId, Sender};
 
 #[derive(Clone)]
@@ -21,6 +23,15 @@ impl Outbox {
 
     pub fn notify<N: Notification>(&self, params: N::Params) {
         self.sender.notify(N::METHOD, &params);
+    }
+
+    pub fn show(&self, level: Verbosity, message: String) {
+        let typ = match level {
+            Verbosity::Error => MessageType::ERROR,
+            Verbosity::Warning => MessageType::WARNING,
+            _ => MessageType::INFO,
+        };
+        self.notify::<ShowMessage>(ShowMessageParams { typ, message });
     }
 
     /// Ids are strings, which some clients of the original server insist on.

@@ -32,7 +32,7 @@ pub fn prepare(
 
 pub fn rename(context: &Context, params: RenameParams) -> anyhow::Result<WorkspaceEdit> {
     let (source, offset) = context.cursor(&params.text_document_position)?;
-    let edits = with_progress(context, "Renaming", params.work_done_progress_params, |report| {
+    let edits = with_progress(context, "Renaming", |report| {
         ide::rename(&context.snapshot, &source, offset, &params.new_name, report)
     })?;
     workspace_edit(context, &edits)

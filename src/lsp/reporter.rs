@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use lsp_types::notification::{LogTrace, ShowMessage};
-use lsp_types::{LogTraceParams, MessageType, ShowMessageParams};
+use lsp_types::LogTraceParams;
+use lsp_types::notification::LogTrace;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
@@ -13,39 +13,43 @@ use super::client::Client;
 use super::diagnostics::Publisher;
 use super::extension::{self, Activity, ServerStatus};
 use super::outbox::Outbox;
+use super::progress::{Bar, Progress};
 use super::uris::Uris;
-use crate::config::{CHECKED_IN_FILE, Verbosity};
+use crate::config::CHECKED_IN_FILE;
 use crate::engine::{Engine, Event};
 
 pub struct Reporter {
     outbox: Outbox,
     client: Arc<Client>,
     publisher: Arc<Publisher>,
+    progress: Arc<Progress>,
     is_tracing: bool,
     registered: FxHashSet<&'static str>,
-    /// The token of each root that is shown as compiling.
-    progress: FxHashMap<PathBuf, String>,
-    tokens: u64,
+    /// The roots that are shown as compiling.
+    compiling: FxHashMap<PathBuf, Bar>,
     settled_generation: u64,
     /// Present while diagnostics lag behind the last change.
     checking: Option<Activity>,
     /// What the last status was made from, until the compilers change.
     last_status: Option<(Arc<Uris>, bool)>,
+    /// The last status listed requests, which the client shows until it gets another.
+    has_listed_requests: bool,
 }
 
 impl Reporter {
     pub fn new(outbox: Outbox, client: Arc<Client>, trace: &Value) -> Reporter {
         let mut reporter = Reporter {
             publisher: Arc::new(Publisher::new(outbox.clone(), client.clone())),
+            progress: Arc::new(Progress::new(client.shows_progress().then(|| outbox.clone()))),
             outbox,
             client,
             is_tracing: false,
             registered: FxHashSet::default(),
-            progress: FxHashMap::default(),
-            tokens: 0,
+            compiling: FxHashMap::default(),
             settled_generation: 0,
             checking: None,
             last_status: None,
+            has_listed_requests: false,
         };
         reporter.set_trace(trace);
         reporter
@@ -55,20 +59,22 @@ impl Reporter {
         self.publisher.clone()
     }
 
+    pub fn progress(&self) -> Arc<Progress> {
+        self.progress.clone()
+    }
+
+    /// Has the next update send the status, changed or not.
+    pub fn repeat_status(&mut self) {
+        self.last_status = None;
+    }
+
     pub fn report(&mut self, event: Event, uris: &Arc<Uris>) {
         match event {
             Event::Diagnostics(update) => self.publisher.publish(&update, uris),
             Event::Settled(generation) => self.settled_generation = generation,
-            Event::StatusChanged => self.last_status = None,
+            Event::StatusChanged => self.repeat_status(),
             Event::HintsChanged => self.refresh_hints(),
-            Event::Notice(level, message) => {
-                let typ = match level {
-                    Verbosity::Error => MessageType::ERROR,
-                    Verbosity::Warning => MessageType::WARNING,
-                    _ => MessageType::INFO,
-                };
-                self.outbox.notify::<ShowMessage>(ShowMessageParams { typ, message });
-            }
+            Event::Notice(level, message) => self.outbox.show(level, message),
             Event::WatchingFailed => {
                 let sources = json!({ "globPattern": "**/*.{nim,nims,nimble,cfg,paths,lock}" });
                 let settings = json!({ "globPattern": format!("**/{CHECKED_IN_FILE}") });
@@ -93,7 +99,11 @@ impl Reporter {
         let is_known = |(known, was_checking): &(Arc<Uris>, bool)| {
             Arc::ptr_eq(known, uris) && *was_checking == is_checking
         };
-        if !self.last_status.as_ref().is_some_and(is_known) {
+        let mut pending = pending.peekable();
+        let has_requests = pending.peek().is_some();
+        let lists_finished = self.has_listed_requests && !has_requests;
+        if lists_finished || !self.last_status.as_ref().is_some_and(is_known) {
+            self.has_listed_requests = has_requests;
             self.last_status = Some((uris.clone(), is_checking));
             self.show_progress(engine);
             self.outbox
@@ -146,21 +156,12 @@ impl Reporter {
             return;
         }
         let starting = engine.compiling();
-        let send = |token: &str, value| {
-            self.outbox.sender.notify("$/progress", &json!({ "token": token, "value": value }));
-        };
-        let has_ended = |root: &PathBuf, _: &mut String| !starting.contains(root);
-        for (_, token) in self.progress.extract_if(has_ended) {
-            send(&token, json!({ "kind": "end" }));
-        }
+        self.compiling.retain(|root, _| starting.contains(root));
         for root in &starting {
-            self.progress.entry(root.clone()).or_insert_with(|| {
-                self.tokens += 1;
-                let token = format!("compile-{}", self.tokens);
-                self.outbox.request("window/workDoneProgress/create", &json!({ "token": token }));
+            self.compiling.entry(root.clone()).or_insert_with(|| {
                 let name = root.file_name().unwrap_or_default().to_string_lossy();
-                send(&token, json!({ "kind": "begin", "title": "Compiling", "message": name }));
-                token
+                let fields = json!({ "title": "Compiling", "message": name });
+                Bar::begin(self.progress.create(None), fields)
             });
         }
     }

@@ -12,6 +12,10 @@ use crate::index::{Declaration, DeclarationKind, IndexedFile};
 /// Deeper symbols are listed beside their parents: JSON readers limit nesting, some to 128.
 const MAX_DEPTH: usize = 32;
 
+/// Where a client says that it copes with any kind of symbol.
+const DOCUMENT_KINDS: &str = "/textDocument/documentSymbol/symbolKind";
+const WORKSPACE_KINDS: &str = "/workspace/symbol/symbolKind";
+
 pub fn document_symbols(
     context: &Context,
     params: DocumentSymbolParams,
@@ -26,7 +30,8 @@ pub fn document_symbols(
             params.text_document.uri.clone(),
             context.range(&source, declaration.range()),
         );
-        information(declaration, location, declaration.parent())
+        let kind = known_kind(context, DOCUMENT_KINDS, declaration);
+        information(declaration, kind, location, declaration.parent())
     });
     Ok(DocumentSymbolResponse::Flat(flat.collect()))
 }
@@ -39,7 +44,13 @@ pub fn workspace_symbols(
     let found = ide::workspace_symbols(files, workspace, &params.query, cancel)?;
     let symbols = found.iter().map(|declaration| {
         let container = declaration.parent().unwrap_or_else(|| declaration.file().module());
-        Ok(information(declaration, context.location(&declaration.location())?, Some(container)))
+        let kind = known_kind(context, WORKSPACE_KINDS, declaration);
+        Ok(information(
+            declaration,
+            kind,
+            context.location(&declaration.location())?,
+            Some(container),
+        ))
     });
     symbols.collect()
 }
@@ -52,7 +63,7 @@ fn nested(context: &Context, items: &[OutlineItem], depth: usize) -> Vec<Documen
         DocumentSymbol {
             name: declaration.name().to_owned(),
             detail: detail(declaration),
-            kind: kind(declaration),
+            kind: known_kind(context, DOCUMENT_KINDS, declaration),
             tags: tags(declaration),
             deprecated: None,
             range: context.range(declaration.source(), declaration.range()),
@@ -66,16 +77,28 @@ fn nested(context: &Context, items: &[OutlineItem], depth: usize) -> Vec<Documen
 #[expect(deprecated, reason = "the struct still has the field that `tags` replaced")]
 fn information(
     declaration: &Declaration,
+    kind: SymbolKind,
     location: Location,
     container: Option<Declaration>,
 ) -> SymbolInformation {
     SymbolInformation {
         name: declaration.name().to_owned(),
-        kind: kind(declaration),
+        kind,
         tags: tags(declaration),
         deprecated: None,
         location,
         container_name: container.map(|container| container.name().to_owned()),
+    }
+}
+
+/// A client that says nothing at `pointer` knows only the kinds of the protocol's first version.
+fn known_kind(context: &Context, pointer: &str, declaration: &Declaration) -> SymbolKind {
+    match kind(declaration) {
+        kind if context.client.declares(pointer) => kind,
+        SymbolKind::STRUCT | SymbolKind::TYPE_PARAMETER => SymbolKind::CLASS,
+        SymbolKind::ENUM_MEMBER => SymbolKind::CONSTANT,
+        SymbolKind::OPERATOR => SymbolKind::FUNCTION,
+        kind => kind,
     }
 }
 

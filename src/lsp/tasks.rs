@@ -10,6 +10,7 @@ use super::context::Context;
 use super::feedback::{Job, tell};
 use crate::config::Verbosity;
 use crate::ide;
+use crate::process::Cancelled;
 
 /// The reply holds the last lines of a task that prints more. All have been logged by then.
 const MAX_OUTPUT_LINES: usize = 10_000;
@@ -30,7 +31,7 @@ pub struct RunTaskParams {
 pub struct TaskResult {
     command: Vec<String>,
     pub output: Vec<String>,
-    /// Null if a signal ended it.
+    /// Null if it could not start, was cancelled, or a signal ended it.
     pub exit_code: Option<i32>,
 }
 
@@ -40,19 +41,16 @@ pub fn list(context: &Context, _: Value) -> anyhow::Result<Vec<Task>> {
 }
 
 pub fn run(context: &Context, params: RunTaskParams) -> anyhow::Result<TaskResult> {
-    run_in(context, None, params.command)
+    Ok(run_in(context, None, params.command))
 }
 
 /// In the package around `file`. The VS Code plug-in shows no exit code, so a failure is also told.
-pub fn run_in(
-    context: &Context,
-    file: Option<&Path>,
-    command: Vec<String>,
-) -> anyhow::Result<TaskResult> {
+/// A task that cannot start has a result too: after an error the plug-in shows it as running for good.
+pub fn run_in(context: &Context, file: Option<&Path>, command: Vec<String>) -> TaskResult {
     let title = format!("nimble {}", command.join(" "));
-    let job = Job::begin(context, &title);
+    let job = Job::begin_cancellable(context, &title);
     let mut output = VecDeque::new();
-    let status = ide::run_task(&context.snapshot, file, &command, |line| {
+    let ran = ide::run_task(&context.snapshot, file, &command, |line| {
         if !line.trim().is_empty() {
             job.log(&line);
             job.report(line.trim());
@@ -61,9 +59,16 @@ pub fn run_in(
             }
             output.push_back(line);
         }
-    })?;
-    if !status.success() {
-        tell(context, Verbosity::Error, format!("`{title}` failed ({status})"));
+    });
+    match &ran {
+        Ok(status) if status.success() => {}
+        Ok(status) => tell(context, Verbosity::Error, format!("`{title}` failed ({status})")),
+        Err(error) => {
+            output.push_back(format!("{error:#}"));
+            if !error.is::<Cancelled>() {
+                tell(context, Verbosity::Error, format!("`{title}` could not run: {error:#}"));
+            }
+        }
     }
-    Ok(TaskResult { command, output: output.into(), exit_code: status.code() })
+    TaskResult { command, output: output.into(), exit_code: ran.ok().and_then(|it| it.code()) }
 }

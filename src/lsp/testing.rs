@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::context::Context;
-use super::feedback::Job;
+use super::feedback::{Job, tell};
+use crate::config::Verbosity;
 use crate::ide::{self, TestBlock, TestCase, TestEvent, TestFilter, TestReport, TestRequest};
 use crate::process::Cancelled;
 use crate::tools::TestStatus;
@@ -81,7 +82,10 @@ pub fn run(context: &Context, params: Option<TestParams>) -> anyhow::Result<RunR
         _ => TestFilter::All,
     };
     let request = TestRequest { entry_points, filter, timeout: None };
-    Ok(result(&request.filter, streamed(context, &request)?))
+    // The plug-in marks the tests as failed on an error, but loses its message.
+    let report = streamed(context, &request)
+        .inspect_err(|it| tell(context, Verbosity::Error, format!("No test was run: {it:#}")))?;
+    Ok(result(&request.filter, report))
 }
 
 pub fn cancel(context: &Context, _: Value) -> anyhow::Result<Value> {

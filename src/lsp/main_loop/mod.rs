@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam::channel::{Receiver, Sender, at, never, select, unbounded};
+use lsp_types::{ProgressToken, TextDocumentIdentifier, WorkDoneProgressCancelParams};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,10 +22,12 @@ use self::settings::SettingsExchange;
 use self::sync::About;
 use super::client::Client;
 use super::context::Context;
+use super::diagnostics::NoNews;
 use super::dispatch::{self, Lane, Route};
 use super::extension::Activity;
 use super::initialize::{self, Initialize};
 use super::outbox::Outbox;
+use super::progress::{Lent, Token};
 use super::reporter::Reporter;
 use super::uris::Uris;
 use crate::config::{Flags, Verbosity};
@@ -53,7 +56,7 @@ enum Event {
     ClientGone,
 }
 
-type Finished = (Ticket, Outgoing);
+type Finished = (Ticket, Result<Outgoing, NoNews>);
 
 /// A request that has not been started.
 type Held = (Ticket, Route, Payload);
@@ -195,6 +198,7 @@ impl Session {
                 }
             }
             Event::Message(Message::Response(response)) => {
+                self.reporter.progress().receive(&response);
                 if self.settings.receive(response) {
                     self.apply_settings();
                     self.release();
@@ -202,7 +206,12 @@ impl Session {
             }
             Event::Message(other) => refuse_invalid(&self.outbox.sender, &other),
             Event::Finished(finished) => self.reply(finished),
-            Event::Engine(event) => self.reporter.report(event, &self.uris),
+            Event::Engine(event) => {
+                if matches!(event, engine::Event::Diagnostics(_)) {
+                    self.requests.end_parked();
+                }
+                self.reporter.report(event, &self.uris);
+            }
             Event::SettingsOverdue => self.release(),
             Event::ClientGone => return Some(Ending::Orderly),
         }
@@ -210,6 +219,10 @@ impl Session {
     }
 
     fn request(&mut self, Request { id, method, params }: Request) {
+        // The VS Code plug-in asks this as soon as it listens, and loads tests only on a status.
+        if method == "extension/tasks" {
+            self.reporter.repeat_status();
+        }
         let refuse = |error| Outgoing::error(Some(&id), &error);
         let reply = match method.as_str() {
             _ if self.is_shut_down => {
@@ -238,15 +251,20 @@ impl Session {
     }
 
     fn accept(&mut self, id: RequestId, method: String, route: Route, params: Payload) {
-        let document =
-            params.parse::<About>().ok().and_then(|it| self.uris.path(&it.text_document.uri).ok());
+        let common: CommonParams = params.parse().unwrap_or_default();
+        let document = common.text_document.and_then(|it| self.uris.path(&it.uri).ok());
         if let Some(reason) = document.as_ref().and_then(|path| self.lost.get(path)) {
             let error = rpc::Error::new(ErrorCode::RequestFailed, reason.as_str());
             return self.outbox.sender.send(Outgoing::error(Some(&id), &error));
         }
         let activity = Activity { name: method, since: Instant::now() };
         let (lane, cancel) = (route.lane, Cancel::default());
-        let ticket = self.requests.add(Pending { id, activity, lane, document, cancel });
+        let token = |name| Token::of_client(name, &self.outbox.sender);
+        let tokens = Lent {
+            work_done: common.work_done_token.map(token),
+            partial_results: common.partial_result_token.map(token),
+        };
+        let ticket = self.requests.add(Pending { id, activity, lane, document, cancel, tokens });
         match &mut self.held {
             Some((_, held)) if lane != Lane::Syntax => held.push((ticket, route, params)),
             _ => self.start((ticket, route, params)),
@@ -254,10 +272,11 @@ impl Session {
     }
 
     fn start(&self, (ticket, route, params): Held) {
-        let Some(Pending { id, cancel, .. }) = self.requests.get(ticket) else { return };
+        let Some(Pending { id, cancel, tokens, .. }) = self.requests.get(ticket) else { return };
         let (state, cancel) = (self.engine.state().clone(), cancel.clone());
         let (client, uris) = (self.client.clone(), self.uris.clone());
-        let publisher = self.reporter.publisher();
+        let (publisher, progress) = (self.reporter.publisher(), self.reporter.progress());
+        let tokens = tokens.clone();
         let (outbox, session) = (self.outbox.clone(), self.engine.controls());
         let (id, failed_id, finished) = (id.clone(), id.clone(), self.finished.0.clone());
         let workers =
@@ -271,6 +290,8 @@ impl Session {
                     uris,
                     outbox,
                     publisher,
+                    progress,
+                    tokens,
                     session,
                 },
                 &id,
@@ -278,19 +299,33 @@ impl Session {
             )
         };
         workers.spawn(task, move |outcome| {
-            let reply = outcome.unwrap_or_else(|error| dispatch::failure(&failed_id, error));
+            let reply = outcome.or_else(|error| match error.downcast() {
+                Ok(no_news) => Err(no_news),
+                Err(error) => Ok(dispatch::failure(&failed_id, error)),
+            });
             drop(finished.send((ticket, reply)));
         });
     }
 
     fn reply(&mut self, (ticket, reply): Finished) {
-        if let Some(activity) = self.requests.reply(ticket, reply) {
-            self.reporter.trace(&activity);
+        match reply {
+            Ok(reply) => {
+                if let Some(activity) = self.requests.reply(ticket, reply) {
+                    self.reporter.trace(&activity);
+                }
+            }
+            Err(no_news) => {
+                self.requests.park(ticket);
+                if self.is_shut_down || !self.reporter.publisher().still_has(&no_news) {
+                    self.requests.end_parked();
+                }
+            }
         }
     }
 
     fn finish_pending(&mut self) {
         let deadline = Instant::now() + LAST_CALL;
+        self.requests.end_parked();
         self.held.take().into_iter().flat_map(|(_, held)| held).for_each(|it| self.start(it));
         while !self.requests.is_empty()
             && let Ok(finished) = self.finished.1.recv_deadline(deadline)
@@ -322,6 +357,10 @@ impl Session {
             "workspace/didChangeWorkspaceFolders" => self.change_folders(params.parse()?),
             "workspace/didChangeWatchedFiles" => self.engine.disk_changed(),
             "$/cancelRequest" => self.requests.cancel(params.parse::<CancelRequest>()?.id),
+            "window/workDoneProgress/cancel" => {
+                let WorkDoneProgressCancelParams { token } = params.parse()?;
+                self.reporter.progress().cancel(&token);
+            }
             "$/setTrace" => self.reporter.set_trace(&params.parse::<Value>()?["value"]),
             _ => log::debug!("{method} is not handled"),
         }
@@ -352,4 +391,13 @@ impl Session {
 #[derive(Deserialize)]
 struct CancelRequest {
     id: RequestId,
+}
+
+/// What the params of any request may have.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CommonParams {
+    text_document: Option<TextDocumentIdentifier>,
+    work_done_token: Option<ProgressToken>,
+    partial_result_token: Option<ProgressToken>,
 }

@@ -5,8 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::lsp::diagnostics::end_of_stream;
 use crate::lsp::dispatch::Lane;
 use crate::lsp::extension::Activity;
+use crate::lsp::progress::Lent;
 use crate::process::Cancel;
 use crate::rpc::{self, ErrorCode, Outgoing, RequestId, Sender};
 
@@ -18,6 +20,8 @@ pub struct Requests {
     pending: BTreeMap<Ticket, Pending>,
     /// Keeps a flood of cancellations linear.
     by_id: BTreeSet<(RequestId, Ticket)>,
+    /// Pulls of the workspace that wait for news, with no worker.
+    parked: BTreeSet<Ticket>,
     last_ticket: Ticket,
 }
 
@@ -27,11 +31,13 @@ pub struct Pending {
     pub lane: Lane,
     pub document: Option<PathBuf>,
     pub cancel: Cancel,
+    pub tokens: Lent,
 }
 
 impl Requests {
     pub fn new(sender: Sender) -> Requests {
-        Requests { sender, pending: BTreeMap::new(), by_id: BTreeSet::new(), last_ticket: 0 }
+        let (pending, by_id, parked) = Default::default();
+        Requests { sender, pending, by_id, parked, last_ticket: 0 }
     }
 
     pub fn add(&mut self, request: Pending) -> Ticket {
@@ -50,13 +56,29 @@ impl Requests {
     }
 
     pub fn activities(&self) -> impl Iterator<Item = &Activity> {
-        self.pending.values().map(|pending| &pending.activity)
+        let working = self.pending.iter().filter(|(ticket, _)| !self.parked.contains(ticket));
+        working.map(|(_, pending)| &pending.activity)
+    }
+
+    pub fn park(&mut self, ticket: Ticket) {
+        self.parked.extend(self.pending.contains_key(&ticket).then_some(ticket));
+    }
+
+    /// Answers the parked pulls, which makes the client pull again.
+    pub fn end_parked(&mut self) {
+        while let Some(ticket) = self.parked.pop_first() {
+            if let Some(Pending { id, .. }) = self.get(ticket) {
+                self.reply(ticket, Outgoing::result(id, &end_of_stream()));
+            }
+        }
     }
 
     /// Does nothing if the request has been answered.
     pub fn reply(&mut self, ticket: Ticket, reply: Outgoing) -> Option<Activity> {
-        let Pending { id, activity, cancel, .. } = self.pending.remove(&ticket)?;
+        let Pending { id, activity, cancel, tokens, .. } = self.pending.remove(&ticket)?;
         self.by_id.remove(&(id, ticket));
+        self.parked.remove(&ticket);
+        tokens.give_back();
         self.sender.send(reply);
         cancel.cancel();
         Some(activity)
