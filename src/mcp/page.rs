@@ -35,10 +35,6 @@ pub struct Extent {
 }
 
 impl Page {
-    pub fn whole() -> Page {
-        Page { offset: None, limit: Some(usize::MAX) }
-    }
-
     /// Renders only the items that it returns. `partial` is why `all` itself may be lacking.
     pub fn cut<T, Item: Serialize>(
         &self,

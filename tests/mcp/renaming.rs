@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::agent::Agent;
 
 #[test]
-fn a_rename_is_a_diff_until_it_is_to_be_written() {
+fn a_rename_is_a_diff_and_writes_nothing() {
     let mut agent = Agent::new(
         "#- main.nim\nimport mail\nsend_mail(\"sendMail\")\n#- mail.nim\nproc sendMail*(to: string) = echo to\nproc post*(to: string) = discard",
     );
@@ -29,16 +29,14 @@ fn a_rename_is_a_diff_until_it_is_to_be_written() {
     "#]]
     .assert_eq(&agent.local(&diffs.collect::<String>()));
 
-    let clash = json!({ "name": "sendMail", "newName": "post", "write": true });
+    let clash = json!({ "name": "sendMail", "newName": "post" });
     let refusal = agent.refusal("nimRename", clash);
     assert!(
         refusal.starts_with("refused: ") && refusal.contains("path=./mail.nim line=2"),
         "{refusal}"
     );
-    assert_eq!((&shown["written"], agent.project.read("main.nim")), (&json!(false), before));
+    assert_eq!(agent.project.read("main.nim"), before);
 
-    let write = json!({ "name": "sendMail", "newName": "deliver", "write": true, "limit": 1 });
-    assert_eq!(agent.list("nimRename", write, "edits diff"), "./mail.nim | 1\n./main.nim | 1\n");
-    assert_eq!(agent.project.read("main.nim"), "import mail\ndeliver(\"sendMail\")\n");
-    assert_eq!(agent.ask("nimCheckProject", json!({}))["errors"], 0);
+    let second = json!({ "name": "sendMail", "newName": "deliver", "offset": 1 });
+    assert_eq!(agent.ask("nimRename", second)["files"], json!([shown["files"][1]]));
 }

@@ -44,7 +44,7 @@ fn every_tool_is_on_one_page_with_schemas_and_annotations() {
         nimFindTypeDefinition(column line name path) idempotentHint readOnlyHint
         nimListSymbols(limit offset path) idempotentHint readOnlyHint
         nimModuleApi(filter limit module offset) idempotentHint readOnlyHint
-        nimRename(column limit line name newName offset path write) destructiveHint
+        nimRename(column limit line name newName offset path) idempotentHint readOnlyHint
         nimRunTests(filter path timeout) destructiveHint openWorldHint
         nimWorkspace(limit offset) idempotentHint readOnlyHint
     "#]]
