@@ -209,7 +209,7 @@ pub fn status<'a>(
 
 fn instance(status: &Status, open_files: Vec<Url>) -> Instance {
     let toolchain = status.root.toolchain.as_deref().ok();
-    let version = toolchain.and_then(|toolchain| toolchain.version.as_ref());
+    let version = status.root.version();
     let (pid, slow_reason) = match &status.state {
         State::Running { pid, slow_reason } => (Some(*pid), slow_reason.clone()),
         _ => (None, None),

@@ -1,7 +1,6 @@
 //! `textDocument/semanticTokens`: full, delta and range.
 
 use std::collections::VecDeque;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use lsp_types::{SemanticTokensDeltaParams, SemanticTokensParams, SemanticTokensRangeParams};
@@ -12,8 +11,8 @@ use serde_json::{Value, json};
 use super::context::Context;
 use crate::ide::{self, SemanticToken, TokenClass};
 use crate::index::{DeclarationKind, IndexedFile, Resolver};
-use crate::text::{Encoding, LineCol, Text, TextRange, TextSize};
-use crate::vfs::Source;
+use crate::text::{LineCol, TextRange};
+use crate::vfs::{Revision, Source};
 
 const TYPES: [&str; 15] = [
     "namespace",
@@ -82,9 +81,7 @@ pub fn range(context: &Context, params: SemanticTokensRangeParams) -> anyhow::Re
 
 fn whole_file(context: &Context, source: &Arc<Source>) -> (String, Arc<[u32]>) {
     let data: Arc<[u32]> = encoded(context, source, TextRange::up_to(source.text().end())).into();
-    let mut hasher = DefaultHasher::new();
-    data.hash(&mut hasher);
-    let result = (format!("{:x}", hasher.finish()), data);
+    let result = (Revision::of(&data).to_string(), data);
     let mut sent = SENT.lock();
     sent.retain(|(id, _)| *id != result.0);
     sent.push_front(result.clone());
@@ -95,16 +92,11 @@ fn whole_file(context: &Context, source: &Arc<Source>) -> (String, Arc<[u32]>) {
 fn encoded(context: &Context, source: &Arc<Source>, range: TextRange) -> Vec<u32> {
     let resolver = Resolver::new(&context.snapshot.files, &context.snapshot.workspace, source);
     let tokens = ide::semantic_tokens(&resolver, &IndexedFile::new(source), range);
-    let mut cursor = Cursor {
-        text: source.text(),
-        encoding: context.client.encoding,
-        offset: 0.into(),
-        at: LineCol { line: 0, col: 0 },
-    };
-    let mut previous = cursor.at;
+    let mut previous = LineCol { line: 0, col: 0 };
     let mut data = Vec::with_capacity(tokens.len() * NUMBERS_PER_TOKEN);
     for token in &tokens {
-        let (start, end) = (cursor.advance(token.range.start()), cursor.advance(token.range.end()));
+        let [start, end] = [token.range.start(), token.range.end()]
+            .map(|offset| source.text().line_col(offset, context.client.encoding));
         let column = if start.line == previous.line { start.col - previous.col } else { start.col };
         data.extend([
             start.line - previous.line,
@@ -116,30 +108,6 @@ fn encoded(context: &Context, source: &Arc<Source>, range: TextRange) -> Vec<u32
         previous = start;
     }
     data
-}
-
-/// Converts ascending offsets, without measuring a long line again for each of its tokens.
-struct Cursor<'a> {
-    text: &'a Text,
-    encoding: Encoding,
-    offset: TextSize,
-    at: LineCol,
-}
-
-impl Cursor<'_> {
-    fn advance(&mut self, offset: TextSize) -> LineCol {
-        let passed = &self.text.as_str()[TextRange::new(self.offset, offset)];
-        match self.encoding {
-            _ if passed.bytes().any(|byte| matches!(byte, b'\n' | b'\r')) => {
-                self.at = self.text.line_col(offset, self.encoding)
-            }
-            Encoding::Utf8 => self.at.col += passed.len() as u32,
-            Encoding::Utf16 => self.at.col += passed.encode_utf16().count() as u32,
-            Encoding::Utf32 => self.at.col += passed.chars().count() as u32,
-        }
-        self.offset = offset;
-        self.at
-    }
 }
 
 /// One edit that replaces the tokens between what both have at the start and at the end.

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Call, Failure, Tool, reading};
 use crate::ide::{self, Answer};
-use crate::index::{Declaration, IndexedFile};
+use crate::index::Declaration;
 use crate::mcp::call::{compiler_failure, unconfirmed};
 use crate::mcp::shapes::{Symbol, excerpt};
 use crate::mcp::symbol::SymbolArguments;
@@ -38,16 +38,13 @@ pub fn tool() -> Tool {
 fn run(call: &Call, symbol: SymbolArguments) -> Result<Types, Failure> {
     let symbol = symbol.find_one(call)?;
     let Answer { value, gap } =
-        ide::type_definition(&call.snapshot, &symbol.cursor.source, symbol.cursor.range.start())?;
-    let declarations = value.into_iter().flat_map(|found| found.targets).filter_map(|target| {
-        IndexedFile::new(&target.name.source).declaration_at(target.name.range.start())
-    });
+        ide::types_at(&call.snapshot, &symbol.cursor.source, symbol.cursor.range.start())?;
     let describe = |it: Declaration| Type {
         symbol: Symbol::from(&it),
         r#type: it.name().to_owned(),
         source: excerpt(&it),
     };
-    let defs: Vec<_> = declarations.map(describe).collect();
+    let defs: Vec<_> = value.into_iter().map(describe).collect();
     match gap {
         Some(gap) if defs.is_empty() => Err(compiler_failure(gap)),
         None if defs.is_empty() => Err(Failure::new(format!(

@@ -10,7 +10,6 @@ use crate::ide::{self, TestCase, TestEvent, TestFilter, TestRequest};
 use crate::mcp::call::workspace_failure;
 use crate::mcp::page::{Page, ending, shortened};
 use crate::mcp::shapes::Location;
-use crate::tools::TestStatus;
 
 const MAX_MESSAGE_BYTES: usize = 2_000;
 const MAX_OUTPUT_BYTES: usize = 1_500;
@@ -74,15 +73,13 @@ fn run(call: &Call, Arguments { path, filter, timeout }: Arguments) -> Result<Re
     })
     .map_err(workspace_failure)?;
 
-    let is_cause =
-        |case: &TestCase| matches!(case.status, TestStatus::Failed | TestStatus::Errored);
     let mut cases: Vec<_> = report.cases.iter().collect();
-    cases.retain(|case| is_cause(case) || request.filter != TestFilter::All);
-    cases.sort_by_key(|case| !is_cause(case));
+    cases.retain(|case| case.status.is_at_fault() || request.filter != TestFilter::All);
+    cases.sort_by_key(|case| !case.status.is_at_fault());
     // No `offset`: asking for a second page would run the tests again.
     let (tests, _) = Page::default().cut(&cases, None, |case| Ok(Test::from(*case)))?;
     let more = cases.get(tests.len()).map(|next| {
-        let (left, name) = (cases.len() - tests.len(), full_name(next));
+        let (left, name) = (cases.len() - tests.len(), next.full_name());
         format!(
             "{left} more, from `{name}` on. Narrow the run with `path` or `filter` to see them."
         )
@@ -93,16 +90,11 @@ fn run(call: &Call, Arguments { path, filter, timeout }: Arguments) -> Result<Re
 impl From<&TestCase> for Test {
     fn from(case: &TestCase) -> Test {
         Test {
-            name: full_name(case),
+            name: case.full_name(),
             status: case.status.name(),
             location: case.location.as_ref().map(Location::from),
             message: shortened(case.message.trim_end(), MAX_MESSAGE_BYTES),
             output: ending(case.output.trim_end(), MAX_OUTPUT_BYTES),
         }
     }
-}
-
-/// As `filter` takes it.
-fn full_name(TestCase { suite, name, .. }: &TestCase) -> String {
-    if suite.is_empty() || suite == name { name.clone() } else { format!("{suite}::{name}") }
 }
