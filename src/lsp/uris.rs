@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use lsp_types::Url;
+use rpds::RedBlackTreeMapSync;
 
 use crate::vfs::{Overlays, Revision, real_path};
 
@@ -15,7 +16,7 @@ use crate::vfs::{Overlays, Revision, real_path};
 #[derive(Default)]
 pub struct Uris {
     folders: Vec<Spelling>,
-    documents: Vec<Spelling>,
+    documents: RedBlackTreeMapSync<PathBuf, Url>,
     /// Each directory that the client has named, deepest first, by its real path.
     bases: OnceLock<Vec<(PathBuf, Url)>>,
 }
@@ -46,22 +47,24 @@ impl Uris {
     }
 
     pub fn with_document(&self, uri: Url, path: &Path) -> Uris {
-        let mut uris = self.without_document(path);
-        uris.documents.push(Spelling { uri, path: path.to_owned() });
-        uris
+        self.with_documents(self.documents.insert(path.to_owned(), uri))
     }
 
     pub fn without_document(&self, path: &Path) -> Uris {
-        let documents = self.documents.iter().filter(|open| open.path != path).cloned().collect();
+        self.with_documents(self.documents.remove(path))
+    }
+
+    fn with_documents(&self, documents: RedBlackTreeMapSync<PathBuf, Url>) -> Uris {
         Uris { folders: self.folders.clone(), documents, bases: OnceLock::new() }
     }
 
     /// The path as the client spells it. A buffer with no name gets one that is not on disk.
     pub fn path(&self, uri: &Url) -> Result<PathBuf, NotAFile> {
-        if let Some(open) = self.documents.iter().find(|open| open.uri == *uri) {
-            return Ok(open.path.clone());
-        }
         if uri.scheme() == "untitled" {
+            // It keeps its place when the folders change.
+            if let Some((path, _)) = self.documents.iter().find(|(_, open)| *open == uri) {
+                return Ok(path.clone());
+            }
             let folder = self.folders.first().map_or_else(std::env::temp_dir, |it| it.path.clone());
             return Ok(folder.join(format!("untitled{}.nim", Revision::of(uri))));
         }
@@ -69,7 +72,7 @@ impl Uris {
     }
 
     pub fn open_uri(&self, spelt: &Path) -> Option<&Url> {
-        self.documents.iter().find(|open| open.path == spelt).map(|open| &open.uri)
+        self.documents.get(spelt)
     }
 
     /// Resolves the client's directories on first use, which only a closed file needs.
@@ -91,9 +94,8 @@ impl Uris {
         self.bases.get_or_init(|| {
             let folders = self.folders.iter().map(|it| (real_path(&it.path), it.uri.clone()));
             let mut bases: Vec<_> = folders.collect();
-            for open in self.documents.iter().filter(|open| open.uri.scheme() == "file") {
-                let directory = open.path.parent().map(real_path).zip(open.uri.join(".").ok());
-                bases.extend(directory);
+            for (path, uri) in self.documents.iter().filter(|(_, uri)| uri.scheme() == "file") {
+                bases.extend(path.parent().map(real_path).zip(uri.join(".").ok()));
             }
             bases.sort_by_key(|(base, _)| std::cmp::Reverse(base.as_os_str().len()));
             bases

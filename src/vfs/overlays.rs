@@ -4,15 +4,19 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use rpds::RedBlackTreeMapSync;
 use rustc_hash::FxHashMap;
 
 use super::{Source, real_path};
 use crate::text::Text;
 
-/// An immutable set of open documents.
-#[derive(Default)]
+/// An immutable set of open documents. A change costs the same however many there are.
+#[derive(Default, Clone)]
 pub struct Overlays {
-    documents: Vec<Arc<Document>>,
+    /// Each with the number of the change that brought it.
+    by_spelling: RedBlackTreeMapSync<PathBuf, (u64, Arc<Document>)>,
+    changes: u64,
+    in_order: OnceLock<Vec<Arc<Document>>>,
     by_real_path: OnceLock<FxHashMap<OsString, Arc<Document>>>,
 }
 
@@ -27,30 +31,34 @@ pub struct Document {
 impl Overlays {
     /// These documents, with `document` added or in place of its earlier version.
     pub fn with(&self, document: Document) -> Overlays {
-        let mut overlays = self.without(&document.path);
-        overlays.documents.push(Arc::new(document));
-        overlays
+        let (path, changes) = (document.path.clone(), self.changes + 1);
+        let by_spelling = self.by_spelling.insert(path, (changes, Arc::new(document)));
+        Overlays { by_spelling, changes, ..Overlays::default() }
     }
 
     pub fn without(&self, spelt: &Path) -> Overlays {
-        let documents = self.documents.iter().filter(|open| open.path != spelt).cloned().collect();
-        Overlays { documents, by_real_path: OnceLock::new() }
+        let by_spelling = self.by_spelling.remove(spelt);
+        Overlays { by_spelling, changes: self.changes, ..Overlays::default() }
     }
 
     /// The most recently changed comes last.
     pub fn documents(&self) -> &[Arc<Document>] {
-        &self.documents
+        self.in_order.get_or_init(|| {
+            let mut numbered: Vec<_> = self.by_spelling.values().collect();
+            numbered.sort_unstable_by_key(|(number, _)| number);
+            numbered.into_iter().map(|(_, document)| document.clone()).collect()
+        })
     }
 
     pub fn by_spelling(&self, spelt: &Path) -> Option<&Arc<Document>> {
-        self.documents.iter().find(|open| open.path == spelt)
+        self.by_spelling.get(spelt).map(|(_, document)| document)
     }
 
     /// Resolves symlinks on first use, so this is for workers only.
     pub fn by_real_path(&self, path: &Path) -> Option<&Arc<Document>> {
         let keyed = |open: &Arc<Document>| (open.source().path().into(), Arc::clone(open));
         self.by_real_path
-            .get_or_init(|| self.documents.iter().map(keyed).collect())
+            .get_or_init(|| self.documents().iter().map(keyed).collect())
             .get(path.as_os_str())
     }
 }
