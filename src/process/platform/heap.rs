@@ -5,11 +5,13 @@
 
 use std::sync::OnceLock;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam::channel::{Sender, bounded};
 
 const QUIET: Duration = Duration::from_secs(1);
+/// A server with many clients is never quiet, and would stay as large as it ever was.
+const MAX_BETWEEN_RELEASES: Duration = Duration::from_secs(10);
 
 static WORK_ENDED: OnceLock<Sender<()>> = OnceLock::new();
 
@@ -20,10 +22,12 @@ pub fn manage_heap() {
     }
     let (sender, work_ended) = bounded(1);
     let tidy = move || {
+        let mut released = Instant::now();
         while work_ended.recv().is_ok() {
             thread::sleep(QUIET);
-            if work_ended.is_empty() {
+            if work_ended.is_empty() || released.elapsed() > MAX_BETWEEN_RELEASES {
                 allocator::release();
+                released = Instant::now();
             }
         }
     };
@@ -33,7 +37,8 @@ pub fn manage_heap() {
     }
 }
 
-/// What a task has freed is released once no other has ended for a second or two.
+/// What a task has freed is released once no other has ended for a second or two, or else in
+/// ten seconds.
 pub fn note_work_ended() {
     if let Some(sender) = WORK_ENDED.get() {
         _ = sender.try_send(());
