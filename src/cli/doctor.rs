@@ -120,7 +120,7 @@ fn examine(snapshot: &Snapshot, file: Option<&Path>) -> anyhow::Result<Examinati
 fn start_compiler(snapshot: &Snapshot, root: &Arc<Root>) -> anyhow::Result<Option<String>> {
     progress(&format!("Starting nimsuggest on {}", path(&root.file)));
     let source = snapshot.files.read(&root.file)?;
-    let answered = snapshot.compiler(&source, Urgency::Interactive).variable_types();
+    let answered = snapshot.compiler(&source, Urgency::Interactive).variable_types(None);
     progress("");
     answered?;
     let mut statuses = snapshot.services.compilers.statuses().into_iter();

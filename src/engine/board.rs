@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::DiagnosticsUpdate;
 use crate::ide::{self, Diagnostic, Verdict};
 use crate::project::RootId;
-use crate::suggest::{Point, Severity};
+use crate::suggest::Point;
 use crate::text::Change;
 use crate::vfs::{Files, Revision, Source};
 
@@ -87,12 +87,14 @@ impl Board {
     }
 
     pub fn has_errors(&self, root: &RootId) -> bool {
-        self.verdicts.get(root).is_some_and(|held| held.verdict.diagnostics.iter().any(is_error))
+        self.verdicts
+            .get(root)
+            .is_some_and(|held| held.verdict.diagnostics.iter().any(Diagnostic::is_error))
     }
 
     pub fn has_saved_errors(&self, root: &RootId) -> bool {
         let held = self.saved_verdicts.get(root);
-        held.is_some_and(|held| held.verdict.diagnostics.iter().any(is_error))
+        held.is_some_and(|held| held.verdict.diagnostics.iter().any(Diagnostic::is_error))
     }
 
     /// As of the last [`Board::updates`].
@@ -150,7 +152,7 @@ impl Board {
             lists.flat_map(|list| carried(list, source)).collect::<Vec<_>>()
         };
         let mut found = found_by(if current.is_empty() { &outdated } else { &current });
-        let has_error = found.iter().any(is_error);
+        let has_error = found.iter().any(Diagnostic::is_error);
         let saved = self.saved_verdicts.values();
         if current.is_empty() && outdated.is_empty() {
             found = found_by(&saved.collect::<Vec<_>>());
@@ -167,7 +169,7 @@ impl Board {
             Some((_, errors)) => carried(errors, source),
             None => return ide::merged(found),
         };
-        found.retain(|it| !is_error(it));
+        found.retain(|it| !it.is_error());
         ide::merged(found.into_iter().chain(newer))
     }
 }
@@ -184,7 +186,7 @@ impl Held {
 
     /// Its errors in `path`, unless any text that it saw has changed since.
     fn standing_errors(&self, files: &Files, path: &Path) -> Vec<Diagnostic> {
-        let errors = self.by_file.get(path).into_iter().flatten().filter(|it| is_error(it));
+        let errors = self.by_file.get(path).into_iter().flatten().filter(|it| it.is_error());
         let errors: Vec<_> = errors.cloned().collect();
         let is_same = |seen: &Arc<Source>| files.revision(seen.path()) == Some(seen.revision());
         if errors.is_empty() || self.verdict.graph.sources().all(is_same) {
@@ -193,10 +195,6 @@ impl Held {
             Vec::new()
         }
     }
-}
-
-fn is_error(diagnostic: &Diagnostic) -> bool {
-    diagnostic.severity == Severity::Error
 }
 
 /// `diagnostics` are all of one version of the file that is now `source`.

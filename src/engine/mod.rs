@@ -9,6 +9,7 @@ mod background;
 mod board;
 mod notices;
 mod state;
+mod warm_up;
 mod watcher;
 mod workers;
 
@@ -20,6 +21,7 @@ pub use background::Wanted;
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use serde_json::Value;
 pub use state::State;
+pub use warm_up::warm_up;
 pub use workers::Workers;
 
 use self::background::{Input, Trigger};

@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::notices::Notices;
-use crate::config::{CHECKED_IN_FILE, Flags, Layers, Settings, Verbosity};
-use crate::ide::{Services, Snapshot};
+use crate::config::{Flags, Layers, Settings, Verbosity};
+use crate::ide::{Services, Snapshot, checked_in_settings};
 use crate::process::Cancel;
 use crate::project::{RootId, Workspace};
 use crate::vfs::{Disk, Files, Overlays, Revision};
@@ -68,8 +68,7 @@ impl State {
     }
 
     fn workspace(&self, files: &Files) -> Arc<Workspace> {
-        let file =
-            self.folders.iter().find_map(|it| files.read_saved(&it.join(CHECKED_IN_FILE)).ok());
+        let file = checked_in_settings(files, &self.folders);
         let checked_in = file.as_ref().map(|file| file.revision());
         let mut resolved = self.resolved.lock();
         let earlier = resolved.as_ref().filter(|earlier| earlier.folders == self.folders);

@@ -77,7 +77,7 @@ impl Optional {
             let is_generic = |offset| is_in_generic_code(tree, offset);
             let is_optional = match node.kind() {
                 NodeKind::Routine => is_generic(node.child(NodeKind::Block)?.range().start()),
-                NodeKind::BlockCall => node.callee()?.is_name("runnableExamples"),
+                NodeKind::BlockCall => node.is_example(),
                 _ => node.parent()?.kind() == NodeKind::When,
             };
             // The first condition of a `when` is compiled even if it is false.

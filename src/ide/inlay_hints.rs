@@ -91,7 +91,7 @@ pub(super) fn type_hints(
     }
     // `None` where the instances of a generic disagree.
     let mut types: FxHashMap<TextSize, Option<String>> = FxHashMap::default();
-    for (offset, printed) in snapshot.compiler(source, Urgency::Background).variable_types()? {
+    for (offset, printed) in snapshot.compiler(source, Urgency::Background).variable_types(None)? {
         let name = is_type(&printed).then(|| rendering::type_name(&printed));
         types.entry(offset).or_insert(name.clone()).take_if(|known| Some(&*known) != name.as_ref());
     }

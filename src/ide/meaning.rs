@@ -132,7 +132,7 @@ impl<'a> Names<'a> {
         if meaning.location.source.path() != self.file.source().path() {
             return Ok(None);
         }
-        let mut variables = compiler.variable_types()?.into_iter();
+        let mut variables = compiler.variable_types(Some(meaning.location.range))?.into_iter();
         let found = variables.find(|(at, it)| *at == meaning.location.range.start() && is_type(it));
         Ok(found.map(|(_, found)| found))
     }
@@ -171,9 +171,7 @@ impl<'a> Names<'a> {
             "Unknown" => return None,
             "Module" if symbol.place.point.column == 0 => Some(file.module()),
             "Result" => {
-                let mut later =
-                    file.declarations().skip_while(|it| it.name_range().start() < offset);
-                later.find(|it| it.kind() == DeclarationKind::Result)
+                file.declarations_from(offset).find(|it| it.kind() == DeclarationKind::Result)
             }
             // What a type class stands for in one routine, which is placed at a parameter.
             "Type"

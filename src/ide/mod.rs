@@ -87,7 +87,7 @@ pub use test_list::{TestBlock, list_tests, test_blocks, test_entry_point};
 pub use test_run::{TestCase, TestEvent, TestReport, TestRequest, run_tests};
 pub use type_definition::{type_definition, types_at};
 pub use workspace_check::{Findings, Narrowing, check_narrowed, check_paths};
-pub use workspace_status::{WorkspaceStatus, workspace_status};
+pub use workspace_status::{WorkspaceStatus, checked_in_settings, workspace_status};
 pub use workspace_symbols::{
     MAX_WORKSPACE_SYMBOLS, SymbolSearch, search_workspace_symbols, workspace_symbols,
 };

@@ -1,7 +1,5 @@
 //! The symbols that structure a file.
 
-use rustc_hash::FxHashMap;
-
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile};
 
 #[derive(Debug)]
@@ -14,12 +12,13 @@ pub struct OutlineItem {
 /// Routines and types at any depth, their members, top-level variables, suites and tests, in
 /// source order. What stands under a `when` is listed as if the `when` were not there.
 pub fn outline(file: &IndexedFile) -> Vec<OutlineItem> {
-    let mut depths = FxHashMap::default();
+    let mut around: Vec<Declaration> = Vec::new();
     let items = file.declarations().filter(is_listed).map(|declaration| {
         let mut owners = std::iter::successors(declaration.parent(), Declaration::parent);
-        let depth =
-            owners.find_map(|owner| depths.get(&owner.name_range())).map_or(0, |depth| depth + 1);
-        depths.insert(declaration.name_range(), depth);
+        let nearest = owners.find_map(|owner| around.iter().rposition(|it| *it == owner));
+        let depth = nearest.map_or(0, |depth| depth + 1);
+        around.truncate(depth);
+        around.push(declaration.clone());
         OutlineItem { declaration, depth }
     });
     items.collect()

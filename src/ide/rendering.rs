@@ -31,7 +31,7 @@ pub fn kind(symbol: &Symbol) -> DeclarationKind {
 
 /// A declaration for a symbol that the source does not spell out.
 pub fn signature(symbol: &Symbol) -> String {
-    let (kind, name) = (kind(symbol), symbol.name.split("`gensym").next().unwrap_or(&symbol.name));
+    let (kind, name) = (kind(symbol), symbol.written_name());
     let keyword = kind.keyword();
     match symbol.signature.as_str() {
         _ if kind.is_routine() => format!("{keyword}{name}{}", routine_detail(&symbol.signature)),

@@ -33,9 +33,17 @@ pub fn semantic_tokens(
     let all = file.occurrences();
     let from = &all[all.partition_point(|it| it.range().end() <= range.start())..];
     let touching = from.iter().take_while(|it| it.range().start() < range.end());
+    // Both lists are in source order, which spares each declared name a search.
+    let mut declared =
+        file.declarations_from(from.first().map_or(range.end(), |it| it.range().start()));
     let names = touching.filter(|it| !it.is_operator() && !it.range().is_empty()).filter_map(
         |&occurrence| {
-            let declaration = resolver.guess(file, occurrence);
+            let declaration = match occurrence.role {
+                Role::Declaration => {
+                    declared.find(|it| it.name_range().end() >= occurrence.range().end())
+                }
+                _ => resolver.guess(file, occurrence),
+            };
             let class = match &declaration {
                 Some(it) if occurrence.role != Role::Pragma => TokenClass::Symbol(it.kind()),
                 _ => class_by_role(file, occurrence)?,

@@ -46,6 +46,8 @@ pub fn signature_help(
     let is_dotted = names.resolver.has_receiver(&names.file, site.callee);
     let meanings = if is_known || !is_dotted && site.call.kind() != NodeKind::Call {
         Answer::complete(candidates())
+    } else if let Some(listed) = listed_by_index(&names, &site, is_dotted, &resolution) {
+        Answer::complete(listed)
     } else {
         // Asked about a call, the compiler overlooks the argument before the dot.
         let compiler = snapshot.compiler(source, names.urgency);
@@ -68,6 +70,25 @@ pub fn signature_help(
         let active = signatures.iter().position(|it| it.active_parameter.is_some()).unwrap_or(0);
         (!signatures.is_empty()).then_some(SignatureHelp { signatures, active })
     }))
+}
+
+/// Those that fit the arguments so far come first.
+fn listed_by_index(
+    Names { resolver, file, .. }: &Names,
+    site: &CallSite,
+    is_dotted: bool,
+    resolution: &Resolution,
+) -> Option<Vec<Meaning>> {
+    let callee = file.occurrence_at(site.call.callee()?.range().start())?;
+    let receiver = match site.callee.kind() {
+        _ if !is_dotted => None,
+        NodeKind::Dot => site.callee.first_child(),
+        _ => return None,
+    };
+    let mut listed = resolver.overloads(file, callee, receiver, resolution.declarations())?;
+    let likeliest = resolver.narrow(file, callee, resolution.clone()).declarations;
+    listed.sort_by_key(|it| !likeliest.contains(it));
+    Some(listed.into_iter().map(Meaning::from).collect())
 }
 
 fn signature(names: &Names, site: &CallSite, meaning: &Meaning) -> Option<Signature> {

@@ -1,5 +1,6 @@
 //! What has been found in the workspace, and what stands in the way. Starts no program.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,6 +9,7 @@ use super::Snapshot;
 use crate::config::{CHECKED_IN_FILE, Flags, Layers, Settings};
 use crate::project::{Package, Root, Toolchain};
 use crate::suggest::State;
+use crate::vfs::{Files, Source};
 
 pub struct WorkspaceStatus {
     /// That of the first root.
@@ -66,9 +68,13 @@ pub fn workspace_status(snapshot: &Snapshot) -> WorkspaceStatus {
     }
 }
 
+/// That of the first folder that has one.
+pub fn checked_in_settings(files: &Files, folders: &[PathBuf]) -> Option<Arc<Source>> {
+    folders.iter().find_map(|it| files.read_saved(&it.join(CHECKED_IN_FILE)).ok())
+}
+
 fn settings_problems(Snapshot { files, workspace, .. }: &Snapshot) -> Vec<String> {
-    let file =
-        workspace.folders().iter().find_map(|it| files.read_saved(&it.join(CHECKED_IN_FILE)).ok());
+    let file = checked_in_settings(files, workspace.folders());
     let checked_in = file.as_ref().map(|file| file.as_str());
     let layers = Layers { checked_in, client: &Default::default(), flags: Flags::default() };
     Settings::resolve(layers).1.iter().map(ToString::to_string).collect()

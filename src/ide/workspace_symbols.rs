@@ -25,7 +25,7 @@ pub struct SymbolSearch {
 }
 
 /// One file's symbols, in a form that is quick to rule out.
-struct Searchable(Vec<Entry>);
+struct Searchable(Box<[Entry]>);
 
 struct Entry {
     name: TextRange,
@@ -137,7 +137,7 @@ impl Searchable {
                 });
             }
         }
-        Searchable(entries)
+        Searchable(entries.into())
     }
 }
 

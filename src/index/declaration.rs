@@ -96,6 +96,11 @@ impl DeclarationKind {
         matches!(self, Self::Object | Self::Enum | Self::Concept | Self::Type)
     }
 
+    /// Whether `x.name` can call it.
+    pub fn is_callable(self) -> bool {
+        self.is_routine() || self.is_type() || self == Self::GenericParameter
+    }
+
     /// Whether it leaves others of its name visible instead of hiding them.
     pub fn is_overloadable(self) -> bool {
         self.is_routine() || self == Self::EnumMember

@@ -96,6 +96,8 @@ pub(super) struct Filter {
 
 /// A 64-bit hash that stands for a name in all its spellings, across files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+// Its tables pair it with 32-bit numbers, which would be padded otherwise.
+#[repr(Rust, packed(4))]
 pub(super) struct Key(u64);
 
 /// Tells versions of files apart, for as long as they are held.
@@ -194,6 +196,13 @@ impl IndexedFile {
     /// In source order, locals included.
     pub fn declarations(&self) -> impl Iterator<Item = Declaration> {
         (MODULE + 1..self.index.declarations.len() as u32).map(|id| self.declaration(id))
+    }
+
+    /// In source order, from the first whose name starts at `offset` or later.
+    pub fn declarations_from(&self, offset: TextSize) -> impl Iterator<Item = Declaration> {
+        let all = &self.index.declarations;
+        let first = 1 + all[1..].partition_point(|data| data.name_range.start() < offset);
+        (first..all.len()).map(|id| self.declaration(id as u32))
     }
 
     /// The declaration whose own name touches `offset`.

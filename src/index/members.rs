@@ -86,9 +86,7 @@ impl Resolver<'_> {
     pub(super) fn routines(&self, site: Site, key: Key) -> Vec<Declaration> {
         let mut found = self.lookup(site, key, true);
         self.merge_forwards(&mut found);
-        let is_callable =
-            |kind: K| kind.is_routine() || kind.is_type() || kind == K::GenericParameter;
-        found.declarations.retain(|declaration| is_callable(declaration.kind()));
+        found.declarations.retain(|declaration| declaration.kind().is_callable());
         found.declarations
     }
 

@@ -81,6 +81,37 @@ impl Resolver<'_> {
         Shortlist { declarations: narrowed, is_complete }
     }
 
+    /// Those of `all`, the candidates for `callee`, that take `receiver` and any further arguments.
+    /// `None` where the compiler could list others, or fewer.
+    pub fn overloads(
+        &self,
+        file: &IndexedFile,
+        callee: Occurrence,
+        receiver: Option<Node>,
+        all: &[Declaration],
+    ) -> Option<Vec<Declaration>> {
+        let narrowing = Narrowing { resolver: self, is_sure: Cell::new(true) };
+        let given = receiver.and_then(|it| narrowing.shapes_of(file, it));
+        let takes = |it: &&Declaration| match (&given, it.parameters().next()) {
+            (Some(given), _) if it.kind() == K::Field => given.has_field(it),
+            (Some(given), Some(first)) => narrowing.may_take(&first, given),
+            (_, None) if it.kind().is_routine() => receiver.is_none(),
+            _ => true,
+        };
+        let fitting: Vec<_> = all.iter().filter(takes).cloned().collect();
+        // Numbers and sequences are told apart only by the compiler.
+        let is_exact = |routine: &Declaration| {
+            let wanted = routine.parameters().next().and_then(|it| narrowing.shapes_of_value(&it));
+            [&given, &wanted].iter().all(|it| it.as_ref().is_some_and(|it| it.types().count() > 0))
+        };
+        let is_plain = |it: &Declaration| it.kind().is_routine() && !it.is_type_inferred();
+        let is_known = (1..MAX_CANDIDATES).contains(&all.len())
+            && fitting.iter().all(is_plain)
+            && (fitting.len() == 1 || !fitting.is_empty() && fitting.iter().all(is_exact));
+        (is_known && narrowing.is_sure.get() && self.has_no_hidden_meaning(file, callee))
+            .then_some(fitting)
+    }
+
     /// A closed file does not keep its tree, so the request does.
     pub fn tree(&self, file: &IndexedFile) -> Arc<Tree> {
         self.trees.get(file.id(), || file.source().tree())

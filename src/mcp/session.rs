@@ -5,9 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::config::Flags;
-use crate::engine::{Engine, Workers};
+use crate::engine::{Engine, Workers, warm_up};
 use crate::ide::Snapshot;
-use crate::index;
 use crate::process::Cancel;
 
 pub struct Session {
@@ -34,16 +33,7 @@ impl Session {
 
     /// Starts the entry points' compilers and indexes the workspace. Does not wait for either.
     pub fn warm_up(&self) {
-        let (workers, has_ended) = (Workers::new(2), self.has_ended.clone());
-        let snapshot = self.snapshot(Cancel::default());
-        let Snapshot { files, workspace, services, .. } = snapshot.clone();
-        let compile = move || {
-            services.compilers.warm_entry_points(&files, &workspace);
-            Ok(())
-        };
-        workers.spawn(compile, drop);
-        let index = move || Ok(index::warm_up(&snapshot.files, &snapshot.workspace, &has_ended));
-        workers.spawn(index, |files| log::debug!("indexed {files:?} files"));
+        warm_up(&Workers::new(2), self.snapshot(Cancel::default()), self.has_ended.clone());
     }
 
     pub fn end(&self) {

@@ -3,7 +3,6 @@
 //! The child starts on demand and stops when it is idle or evicted. After a death the query is
 //! tried once more, unless the child was started for it.
 
-use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +16,7 @@ use parking_lot::Mutex;
 use super::answers::Answers;
 use super::backoff::Backoff;
 use super::pipe::{Failure, FailureKind, Patience};
+use super::queue::{Queue, Urgency};
 use super::session::{Query, Role, Session, Setup};
 use super::wire::Reply;
 use crate::process::{self, Cancel, Cancelled, Pool, Slot, TempFailure, Tenant};
@@ -41,7 +41,7 @@ pub struct Shared {
     pub answers: Answers,
     pub status: Mutex<Status>,
     pub stop: Cancel,
-    queue: Mutex<VecDeque<Job>>,
+    queue: Mutex<Queue<Job>>,
     is_evicted: AtomicBool,
 }
 
@@ -66,17 +66,10 @@ pub enum State {
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Urgency {
-    Interactive,
-    Background,
-}
-
 pub struct Job {
     pub setup: Arc<Setup>,
     /// Without one, the job starts the child if the budget has room.
     pub query: Option<(Revision, Query)>,
-    pub urgency: Urgency,
     pub cancel: Cancel,
     pub reply: Sender<Outcome>,
 }
@@ -136,12 +129,11 @@ impl Actor {
     }
 
     /// A stopped actor drops the job, and with it the sender of its reply.
-    pub fn submit(&self, job: Job) {
+    pub fn submit(&self, job: Job, urgency: Urgency) {
         let mut queue = self.shared.queue.lock();
-        // Each job holds a keystroke's text and tree, and a hung child may keep the worker for minutes.
-        queue.retain(|job| !job.cancel.is_cancelled());
         if !self.shared.stop.is_cancelled() {
-            queue.push_back(job);
+            let cancel = job.cancel.clone();
+            queue.push(job, urgency, cancel);
             _ = self.bell.try_send(());
         }
     }
@@ -150,7 +142,8 @@ impl Actor {
 impl Worker {
     fn run(mut self) {
         while !self.shared.stop.is_cancelled() {
-            if let Some(job) = self.next_job() {
+            let next = self.shared.queue.lock().pop();
+            if let Some(job) = next {
                 let outcome = process::guarded(|| self.serve(&job));
                 // A panic takes the child with it.
                 if self.running.is_none() && self.shared.status.lock().state != State::Stopped {
@@ -168,13 +161,6 @@ impl Worker {
         }
         self.shared.queue.lock().clear();
         self.stop_child();
-    }
-
-    fn next_job(&self) -> Option<Job> {
-        let mut queue = self.shared.queue.lock();
-        queue.retain(|job| !job.cancel.is_cancelled());
-        let next = (0..queue.len()).min_by_key(|&index| queue[index].urgency)?;
-        queue.remove(next)
     }
 
     fn serve(&mut self, job: &Job) -> Outcome {

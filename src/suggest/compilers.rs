@@ -8,7 +8,8 @@ use crossbeam::channel::{Receiver, bounded};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::actor::{Actor, Job, Outcome, State, Status, Urgency};
+use super::actor::{Actor, Job, Outcome, State, Status};
+use super::queue::Urgency;
 use super::right_of_way::RightOfWay;
 use super::session::{Role, Setup};
 use crate::config::Settings;
@@ -112,9 +113,11 @@ impl Compilers {
         let actor = self.actor(Role::Resident, &root, &settings)?;
         let graphs = vec![workspace.graph(files, &root)];
         let setup = Arc::new(Setup { files: files.clone(), settings, root, graphs });
-        let (urgency, cancel) = (Urgency::Background, Cancel::default());
         let (reply, started) = bounded(1);
-        actor.submit(Job { setup, query: None, urgency, cancel, reply });
+        actor.submit(
+            Job { setup, query: None, cancel: Cancel::default(), reply },
+            Urgency::Background,
+        );
         Ok(started)
     }
 

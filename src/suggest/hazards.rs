@@ -17,7 +17,7 @@ pub fn is_in_generic_code(tree: &Tree, offset: TextSize) -> bool {
 
 pub fn is_unsafe_to_complete(source: &Source, cursor: TextSize) -> bool {
     let (tree, text) = (source.tree(), source.text());
-    let on_line = tree.tokens_in(text.line_range(text.line_of(cursor)));
+    let on_line = tree.tokens_in(text.line_around(cursor));
     on_line.iter().any(|token| matches!(token.kind, TokenKind::Import | TokenKind::From))
         || tree.import_at(cursor).is_some()
         || tree.is_in_type_section(cursor)

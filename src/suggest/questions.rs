@@ -7,19 +7,20 @@ use std::time::{Duration, Instant};
 use anyhow::{bail, ensure};
 use crossbeam::channel::{at, bounded, never, select};
 
-use super::actor::{Job, State, Urgency};
+use super::actor::{Job, State};
 use super::compilers::Compilers;
 use super::focus::{self, Evaluators};
 use super::hazards::{is_in_generic_code, is_unsafe_to_complete};
 use super::message::{Message, Point, Severity};
 use super::modules::Modules;
 use super::pipe::{Failure, FailureKind};
+use super::queue::Urgency;
 use super::rewrite::{self, Probed};
 use super::session::{Query, Role, Setup};
 use super::wire::{Expansion, NOWHERE, Reply, Symbol};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Graph, Root, Version, Workspace};
-use crate::syntax;
+use crate::syntax::{self, Node, NodeKind, Tree};
 use crate::text::{Text, TextRange, TextSize, same_identifier};
 use crate::vfs::{Files, Revision, Source};
 
@@ -36,6 +37,7 @@ const FALSE_ERRORS: [&str; 5] = [
 ];
 
 /// The compiler of one file's root, as one request sees the files.
+#[derive(Clone)]
 pub struct Compiler<'a> {
     compilers: &'a Compilers,
     pub(super) workspace: &'a Workspace,
@@ -54,6 +56,8 @@ pub(super) struct Question<'a> {
     pub arguments: String,
     /// In place of the file's own.
     pub text: Option<&'a str>,
+    /// The same for a file that it includes.
+    pub part: Option<(&'a Path, &'a str)>,
     /// Where the text may be [`focus::focused`].
     pub focus: Option<TextSize>,
     pub deadline: Option<Instant>,
@@ -107,13 +111,16 @@ impl<'a> Compiler<'a> {
         Ok(self.declared(&*self.ask(question)?, name))
     }
 
-    /// The uses in this file of the name at `name`. They may include places where an earlier
-    /// version of the text used it, and miss uses through other instances of a generic.
-    pub fn uses_in_file(&self, name: TextRange) -> anyhow::Result<Vec<Point>> {
-        if is_in_generic_code(&self.source.tree(), name.start()) {
+    /// The uses in this file of the name at `name`, at least those in `wanted`. They may include
+    /// places where an earlier version of the text used it, and miss uses through other instances
+    /// of a generic.
+    pub fn uses_in_file(&self, name: TextRange, wanted: TextRange) -> anyhow::Result<Vec<Point>> {
+        let tree = self.source.tree();
+        if is_in_generic_code(&tree, name.start()) {
             return Ok(Vec::new());
         }
-        let reply = self.ask(Question::new("dus", self.point_in(name)))?;
+        let focus = is_in_one_routine(tree.covering(name.cover(wanted))).then_some(name.start());
+        let reply = self.ask(Question { focus, ..Question::new("dus", self.point_in(name)) })?;
         let is_here =
             |row: &&Symbol| row.place.path == self.source.path() && self.is_spelt(row, name);
         let rows: Vec<_> = reply.symbols.iter().filter(is_here).collect();
@@ -144,14 +151,32 @@ impl<'a> Compiler<'a> {
         self.ask(Question { focus: Some(offset), ..Question::new("con", at) })
     }
 
-    /// Each variable, constant and loop variable by the start of its name, with its type. One in
-    /// generic code appears once for each instance.
-    pub fn variable_types(&self) -> anyhow::Result<Vec<(TextSize, String)>> {
-        let probed = Probed::new(&self.source.tree());
-        let reply =
-            self.ask(Question { text: Some(&probed.text), ..Question::new("outline", NOWHERE) })?;
+    /// Each variable, constant and loop variable, or at least the one at `only`, by the start of
+    /// its name and with its type. One in generic code appears once for each instance.
+    pub fn variable_types(
+        &self,
+        only: Option<TextRange>,
+    ) -> anyhow::Result<Vec<(TextSize, String)>> {
+        let written = self.source.tree();
+        let probed = Probed::new(&written);
+        // A generic gets its instances from the other bodies.
+        let is_local = |it: &TextRange| {
+            is_in_one_routine(written.covering(*it)) && !is_in_generic_code(&written, it.start())
+        };
+        let focus = only.filter(is_local).map(|it| probed.moved(it.start()));
+        let outline = Question { focus, ..Question::new("outline", NOWHERE) };
+        let mut replies = vec![self.ask(Question { text: Some(&probed.text), ..outline.clone() })?];
+        // What an include file declares at its top level is listed only with the includer's own.
+        if self.module() != self.source.path()
+            && focus.is_none()
+            && has_globals(&written)
+            && let Some(source) = self.graph.source(self.module()).cloned()
+        {
+            let part = Some((self.source.path(), probed.text.as_str()));
+            replies.push(Compiler { source, ..self.clone() }.ask(Question { part, ..outline })?);
+        }
         let (text, tree) = (Text::new(probed.text.as_str()), syntax::parse(&probed.text));
-        let variables = reply.symbols.iter().filter(|row| {
+        let variables = replies.iter().flat_map(|reply| &reply.symbols).filter(|row| {
             matches!(&*row.kind, "Let" | "Var") && row.place.path == self.source.path()
         });
         let typed = variables.filter_map(|row| {
@@ -232,29 +257,28 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn ask(&self, question: Question) -> anyhow::Result<Arc<Reply>> {
         // The compiler never reloads `system`, so recompiling a part of it splits its types in two.
-        let library = self.root().toolchain.as_ref().ok().and_then(|it| it.library.as_ref());
-        if let Some(library) = library.filter(|library| self.source.path().starts_with(library)) {
+        if let Some(library) =
+            self.root().library().filter(|library| self.source.path().starts_with(library))
+        {
             let system = library.join("system.nim");
             let is_part = self.module() == system
                 || self.graph.importers_of(self.module()).contains(&&*system);
             ensure!(!is_part, "nimsuggest cannot look into a part of the system module");
         }
-        self.submit(
-            question,
-            self.setup.clone(),
-            vec![(self.graph.clone(), self.module().to_owned())],
-        )
+        let modules = Modules::reached_from([(&*self.graph, self.module())]);
+        self.submit(question, self.setup.clone(), vec![self.module().to_owned()], Arc::new(modules))
     }
 
+    /// `modules` are those that `starts` reach.
     pub(super) fn submit(
         &self,
         question: Question,
         setup: Arc<Setup>,
-        starts: Vec<(Arc<Graph>, PathBuf)>,
+        starts: Vec<PathBuf>,
+        modules: Arc<Modules>,
     ) -> anyhow::Result<Arc<Reply>> {
-        let Question { role, verb, at: point, arguments, text, focus, deadline } = question;
+        let Question { role, verb, at: point, arguments, text, part, focus, deadline } = question;
         let actor = self.compilers.actor(role, &setup.root, &setup.settings)?;
-        let modules = Modules::reached_from(starts.iter().map(|(graph, path)| (&**graph, &**path)));
         let path = self.source.path();
         let shown = text.map_or(self.source.revision(), Revision::of);
         let key = Revision::of(&(
@@ -263,6 +287,7 @@ impl<'a> Compiler<'a> {
             path,
             point,
             shown,
+            part,
             focus,
             modules.revision(Some(path)),
         ));
@@ -273,10 +298,10 @@ impl<'a> Compiler<'a> {
             verb,
             source: self.source.clone(),
             rewritten: text.map(str::to_owned),
-            rewritten_parts: Vec::new(),
+            rewritten_parts: Vec::from_iter(part.map(|(path, text)| (path.into(), text.into()))),
             at: point,
             arguments,
-            starts: starts.into_iter().map(|(_, path)| path).collect(),
+            starts,
             modules,
         };
         if let Some(cursor) = focus {
@@ -285,7 +310,7 @@ impl<'a> Compiler<'a> {
         let (reply, replies) = bounded(1);
         let (urgency, cancel) = (self.urgency, self.cancel.clone());
         let _claim = (urgency == Urgency::Interactive).then(|| self.compilers.right_of_way.claim());
-        actor.submit(Job { setup, query: Some((key, query)), urgency, cancel, reply });
+        actor.submit(Job { setup, query: Some((key, query)), cancel, reply }, urgency);
         select! {
             recv(replies) -> reply => reply.map_err(|_| Cancelled)?,
             recv(self.cancel.signal()) -> _ => bail!(Cancelled),
@@ -354,8 +379,7 @@ impl<'a> Compiler<'a> {
     /// Generated code borrows positions, so what is found at a name may be another symbol.
     pub(super) fn is_spelt(&self, symbol: &Symbol, name: TextRange) -> bool {
         let written = &self.source.as_str()[name];
-        let declared = symbol.name.trim_matches('`');
-        let declared = declared.split("`gensym").next().unwrap_or(declared);
+        let declared = symbol.written_name().trim_matches('`');
         symbol.kind == "Module"
             || same_identifier(declared, written)
             || declared.strip_suffix('=').is_some_and(|setter| same_identifier(setter, written))
@@ -371,8 +395,22 @@ impl Question<'_> {
             at,
             arguments,
             text: None,
+            part: None,
             focus: None,
             deadline: None,
         }
     }
+}
+
+/// Whether it declares a variable or constant outside any routine.
+fn has_globals(tree: &Tree) -> bool {
+    use NodeKind::{ConstSection, For, LetSection, VarSection};
+    let nodes = tree.root().descendants();
+    let mut binders =
+        nodes.filter(|it| matches!(it.kind(), VarSection | LetSection | ConstSection | For));
+    binders.any(|binder| !is_in_one_routine(binder))
+}
+
+fn is_in_one_routine(node: Node) -> bool {
+    node.ancestors().any(|it| it.kind() == NodeKind::Routine)
 }

@@ -66,7 +66,7 @@ impl Compiler<'_> {
         verb: &'static str,
         name: TextRange,
         others: &[Arc<Source>],
-    ) -> anyhow::Result<(Arc<Reply>, Modules)> {
+    ) -> anyhow::Result<(Arc<Reply>, Arc<Modules>)> {
         let Setup { files, settings, .. } = &*self.setup;
         let root = if others.is_empty() { self.root().clone() } else { self.first_to_record() };
         let mut graphs = vec![self.workspace.graph(files, &root), self.graph.clone()];
@@ -81,9 +81,10 @@ impl Compiler<'_> {
         }
         starts.push((graphs[0].clone(), root.file.clone()));
         let modules = Modules::reached_from(starts.iter().map(|(graph, path)| (&**graph, &**path)));
+        let (modules, starts) = (Arc::new(modules), starts.into_iter().map(|it| it.1).collect());
         let setup = Setup { files: files.clone(), settings: settings.clone(), root, graphs };
         let question = Question { role: Role::Uses, ..Question::new(verb, self.point_in(name)) };
-        Ok((self.submit(question, Arc::new(setup), starts)?, modules))
+        Ok((self.submit(question, Arc::new(setup), starts, modules.clone())?, modules))
     }
 
     /// The root that the process of this configuration starts on. It is the same whoever asks, so

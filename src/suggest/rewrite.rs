@@ -60,6 +60,12 @@ impl Probed {
         Probed { text: text + &tree.text()[copied.into()..], subjects, shifts }
     }
 
+    /// Where the user's `offset` is in the new text.
+    pub fn moved(&self, offset: TextSize) -> TextSize {
+        let earlier = self.shifts.partition_point(|&(end, shift)| end - shift <= offset);
+        offset + self.shifts[..earlier].last().map_or(0.into(), |&(_, shift)| shift)
+    }
+
     /// Where the user declared what the new text declares as `name` at `offset`.
     pub fn origin(&self, name: &str, offset: TextSize) -> Option<TextSize> {
         if let Some(number) = name.strip_prefix(PROBE) {

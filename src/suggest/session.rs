@@ -52,7 +52,7 @@ pub struct Query {
     pub arguments: String,
     /// The modules to have compiled. That of `source` comes first.
     pub starts: Vec<PathBuf>,
-    pub modules: Modules,
+    pub modules: Arc<Modules>,
 }
 
 pub struct Session {
@@ -74,7 +74,9 @@ impl Session {
     pub fn start(role: Role, setup: &Setup, patience: &Patience) -> anyhow::Result<Session> {
         let Setup { files, root, graphs, settings } = setup;
         let toolchain = root.toolchain.clone()?;
-        let mut options = vec!["--tester", "--hint:Processing:off", "--spellSuggest:0"];
+        // A project's own `errorMax` would end the process at the first errors in its code.
+        let mut options =
+            vec!["--tester", "--hint:Processing:off", "--spellSuggest:0", "--errorMax:0"];
         options.extend(match role {
             Role::Resident => ["--v2"].as_slice(),
             Role::Uses | Role::Expansion if has_v4(root) => &["--v4"],
@@ -139,7 +141,9 @@ impl Session {
             }
         }
         let source = &query.source;
-        let text = query.rewritten.as_deref().or(source.is_open().then(|| source.as_str()));
+        // Without a shadow, `dus` answers from the last compilation, however old that is.
+        let needs_shadow = source.is_open() || query.verb == "dus";
+        let text = query.rewritten.as_deref().or(needs_shadow.then(|| source.as_str()));
         let line = self.command(query.verb, source.path(), text, query.at)? + &query.arguments;
         let mut reply = Reply::parse(&self.pipe.send(&line, patience)?);
         reply.places_mut().for_each(|place| self.invocation.unstage(place));
@@ -347,6 +351,5 @@ pub fn literal(path: &Path) -> String {
 }
 
 pub fn has_v4(root: &Root) -> bool {
-    let version = root.toolchain.as_ref().ok().and_then(|toolchain| toolchain.version.as_ref());
-    version.is_none_or(|version| *version >= Version::new(2, 2, 0))
+    root.version().is_none_or(|version| *version >= Version::new(2, 2, 0))
 }

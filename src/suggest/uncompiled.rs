@@ -62,7 +62,7 @@ impl Compiler<'_> {
 fn activated(tree: &Tree, name: TextRange) -> Option<String> {
     let (mut conditions, mut replacements) = (Vec::new(), Vec::new());
     for node in tree.covering(name).ancestors() {
-        if node.callee().is_some_and(|it| it.is_name("runnableExamples")) {
+        if node.is_example() {
             replacements.extend(node.first_child().map(|call| (call.range(), "block")));
         }
         let Some(when) = node.parent().filter(|it| it.kind() == NodeKind::When) else { continue };

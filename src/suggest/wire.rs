@@ -80,6 +80,13 @@ pub fn quoted(path: &Path) -> anyhow::Result<String> {
     Ok(format!("\"{text}\""))
 }
 
+impl Symbol {
+    /// Without the suffix that makes a template's own name unique.
+    pub fn written_name(&self) -> &str {
+        self.name.split("`gensym").next().unwrap_or(&self.name)
+    }
+}
+
 impl Reply {
     pub fn parse(text: &str) -> Reply {
         let mut reply = Reply { bytes: text.len(), ..Reply::default() };

@@ -47,10 +47,7 @@ pub struct Condition<'t> {
 /// Every module named, in source order. Those in `runnableExamples` belong to the example and
 /// are left out.
 pub fn imports(tree: &Tree) -> Vec<Import<'_>> {
-    let is_example = |node: Node| {
-        node.kind() == NodeKind::BlockCall
-            && node.callee().is_some_and(|name| name.is_name("runnableExamples"))
-    };
+    let is_example = |node: Node| node.kind() == NodeKind::BlockCall && node.is_example();
     let statements = tree.root().descendants().filter(|node| node.kind().is_import());
     statements.filter(|node| !node.ancestors().any(is_example)).flat_map(Node::imports).collect()
 }

@@ -267,6 +267,11 @@ impl<'t> Node<'t> {
             && same_identifier(self.text(), spelling)
     }
 
+    /// Whether this is a call of `runnableExamples`.
+    pub fn is_example(self) -> bool {
+        self.callee().is_some_and(|name| name.is_name("runnableExamples"))
+    }
+
     /// What a `String` stands for.
     pub fn string_value(self) -> Option<String> {
         (self.kind() == NodeKind::String).then(|| string_value(self.tree.text(), self.range()))

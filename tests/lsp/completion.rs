@@ -134,6 +134,37 @@ fn signature_help_follows_the_argument_being_typed() {
 }
 
 #[test]
+fn signature_help_lists_the_overloads_that_take_the_receiver() {
+    let project = Project::new(
+        r#"
+type Pen = object
+type Ink = object
+proc mark(pen: Pen) = discard
+proc mark(ink: Ink, times: int) = discard
+proc mark(pen: Pen, times: int) = discard
+proc mark(times: int) = discard
+proc mark(share: float, times: int) = discard
+proc use(pen: Pen, pens: seq[Pen], share: float) =
+  pen.mark(2)
+  pens[0].mark(2)
+  share.mark(2)
+"#,
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    let mut labels = |cursor| -> Vec<String> {
+        let help = editor.ask("signatureHelp", MAIN, cursor);
+        let signatures = help["signatures"].as_array().unwrap().iter();
+        signatures.map(|it| it["label"].as_str().unwrap().to_owned()).collect()
+    };
+    let of_pens = ["proc mark(pen: Pen, times: int)", "proc mark(pen: Pen)"];
+    assert_eq!(labels("pen.mark($0"), of_pens);
+    let mut by_compiler = labels("].mark($0");
+    by_compiler.sort_by_key(|label| std::cmp::Reverse(label.len()));
+    assert_eq!(by_compiler, of_pens);
+    assert_eq!(labels("share.mark($0"), ["proc mark(share: float, times: int)"]);
+}
+
+#[test]
 fn type_hints_are_for_what_the_user_declared_without_a_type() {
     let project = Project::new(
         r#"

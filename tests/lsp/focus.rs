@@ -28,12 +28,15 @@ proc narrow(): int =
 proc plain() =
   let sum = narrow() + wide()
   echo sum
+  const half = narrow() / 2
+  for step in [half]: echo step
 proc early() =
   let cells = known(narrow())
   echo cells
 const late = wide()
 var ranks: array[late, int]
 let rank = ranks
+for item in ranks: echo item
 "#,
     );
     let mut editor = Editor::start(&project, &["main.nim", "work.nim"]);
@@ -42,6 +45,10 @@ let rank = ranks
         assert_eq!(editor.hover("work.nim", "let $0rank"), "let rank: array[0..6, int]");
         assert_eq!(editor.hover("work.nim", "echo $0cells"), "let cells: array[0..3, int]");
         assert_eq!(editor.hover("main.nim", "let $0copy"), "let copy: array[0..6, int]");
+        assert_eq!(editor.hover("work.nim", "for $0item"), "item: int");
+        assert_eq!(editor.hover("work.nim", "for $0step"), "step: float");
+        let hints = editor.hints("work.nim");
+        assert!(hints.contains("let sum«: int»") && hints.contains("late«: int»"), "{hints}");
         editor.replace("work.nim", "proc plain", "\nproc plain");
     }
 }

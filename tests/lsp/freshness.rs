@@ -165,3 +165,29 @@ let chosen = {Fast}
     assert_eq!(editor.hover("modes.nim", "let $0own"), "let own: int");
     assert_eq!(editor.hover("main.nim", "let $0chosen"), "let chosen: set[Mode]");
 }
+
+#[test]
+fn a_closed_file_is_compiled_again_for_a_name_in_a_type_section() {
+    let project = Project::new(
+        r#"
+#- nim.cfg
+--errorMax:1
+#- main.nim
+import std/macros
+echo undeclared
+type
+  A = object
+    size: int
+  B = object
+    size: char
+macro pick(): untyped = ident"A"
+var picked: pick()
+type Size = typeof(picked.size)
+"#,
+    );
+    let mut editor = Editor::start(&project, &[]);
+    assert_eq!(editor.definition("main.nim", "picked.$0size"), "main.nim:5 size");
+    project.write("main.nim", &project.read("main.nim").replace("ident\"A", "ident\"B"));
+    assert_eq!(editor.definition("main.nim", "picked.$0size"), "main.nim:7 size");
+    assert_eq!(editor.messages(), [""; 0]);
+}

@@ -23,10 +23,9 @@ use self::saved_checks::SavedChecks;
 use self::survey::{Orders, Survey};
 use super::board::Board;
 use super::watcher::Watcher;
-use super::{Event, State, Workers};
+use super::{Event, State, Workers, warm_up};
 use crate::config::Verbosity;
 use crate::ide::{self, Diagnostic, Snapshot, Verdict};
-use crate::index;
 use crate::process::{Cancel, Cancelled};
 use crate::project::{MissingToolchain, Root, RootId};
 use crate::text::Text;
@@ -164,7 +163,9 @@ impl Background {
     }
 
     fn step(&mut self, batch: Vec<Input>) -> anyhow::Result<()> {
-        let triggers: Vec<_> = batch.into_iter().filter_map(|input| self.receive(input)).collect();
+        let mut triggers: Vec<_> = batch.into_iter().filter_map(|it| self.receive(it)).collect();
+        // All are scheduled on one snapshot, and some cost a pass over the open files.
+        triggers.dedup();
         if self.stop.is_cancelled() {
             return Ok(());
         }
@@ -192,10 +193,9 @@ impl Background {
         self.review_checks(&snapshot, &owners, extent);
         self.start_saved_checks(&snapshot);
 
-        let is_checked = |path: &Path| {
-            owners.iter().any(|(open, root)| *open == path && self.board.is_current(&root.id()))
-        };
-        let due: FxHashSet<_> = self.unpublished.extract_if(|path| is_checked(path)).collect();
+        let checked = owners.iter().filter(|(_, root)| self.board.is_current(&root.id()));
+        let due: FxHashSet<_> =
+            checked.filter_map(|(path, _)| self.unpublished.take(*path)).collect();
         let shows_closed_files = snapshot.settings().auto_check_project;
         let updates = self.board.updates(files, shows_closed_files, |it| due.contains(it));
         let has_changed = !updates.is_empty();
@@ -319,15 +319,7 @@ impl Background {
             self.state.notices.tell(Verbosity::Warning, limit.to_string());
         }
         if !std::mem::replace(&mut self.has_warmed, true) {
-            let (indexed, is_stopped) = (snapshot.clone(), self.stops_indexing.clone());
-            let index = move || Ok(index::warm_up(&indexed.files, &indexed.workspace, &is_stopped));
-            self.workers.spawn(index, |files| log::debug!("indexed {files:?} files"));
-            let Snapshot { files, workspace, services, .. } = snapshot.clone();
-            let warm = move || {
-                services.compilers.warm_entry_points(&files, &workspace);
-                Ok(())
-            };
-            self.workers.spawn(warm, drop);
+            warm_up(&self.workers, snapshot.clone(), self.stops_indexing.clone());
         }
         let open = snapshot.files.overlays().documents().iter();
         let beside_open = open.filter_map(|document| document.source().path().parent());

@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::paths::standard_library;
 use crate::ide::Snapshot;
 use crate::ide::editing::is_plain_name;
 use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver};
@@ -141,7 +140,7 @@ fn read(snapshot: &Snapshot, root: &Arc<Root>, directory: &Path) -> Catalog {
 }
 
 fn libraries(Snapshot { files, workspace, .. }: &Snapshot, root: &Root) -> Vec<PathBuf> {
-    let standard = standard_library(root);
+    let standard = root.library();
     let is_package = |path: &&PathBuf| {
         standard.is_none_or(|standard| !path.starts_with(standard))
             && !workspace.folders().iter().any(|folder| folder.starts_with(path))
@@ -152,7 +151,7 @@ fn libraries(Snapshot { files, workspace, .. }: &Snapshot, root: &Root) -> Vec<P
 }
 
 fn modules_in(files: &Files, root: &Root, top: &Path) -> Vec<PathBuf> {
-    let is_standard = standard_library(root) == Some(top);
+    let is_standard = root.library() == Some(top);
     let mut directories =
         if is_standard { STANDARD.map(|it| top.join(it)).into() } else { vec![top.to_owned()] };
     let (mut modules, mut next) = (Vec::new(), 0);

@@ -197,10 +197,7 @@ fn runs_code(block: Node) -> bool {
             .filter_map(|it| it.child(N::Block))
             .any(runs_code),
         N::Pragma => false,
-        kind => {
-            let is_example = node.callee().is_some_and(|name| name.is_name("runnableExamples"));
-            !(kind.is_import() || is_declaration(node) || is_example)
-        }
+        kind => !(kind.is_import() || is_declaration(node) || node.is_example()),
     })
 }
 

@@ -49,10 +49,6 @@ pub fn written_module(path: &str, is_all: bool, alias: Option<&str>) -> String {
     format!("{}{}{alias}", written_path(path), if is_all { " {.all.}" } else { "" })
 }
 
-pub fn standard_library(root: &Root) -> Option<&Path> {
-    root.library()
-}
-
 /// What precedes the bracket of a group. Nim 1.6 cannot read `../[a, b]`, so only a file that is
 /// written that way already gets it without quotes.
 pub fn written_directory(directory: &str, file: &str) -> String {

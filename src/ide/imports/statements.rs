@@ -58,11 +58,8 @@ fn extend_group(imports: &[Import], module: &str) -> Option<TextEdit> {
 /// Below the file's opening comments, pragmas and examples, and above the first statement with the
 /// comment that it has to itself.
 fn after_header(tree: &Tree, text: &Text, used_at: TextSize) -> TextSize {
-    let is_header = |it: &Node| {
-        it.range().end() < used_at
-            && (it.kind() == N::Pragma
-                || it.callee().is_some_and(|it| it.is_name("runnableExamples")))
-    };
+    let is_header =
+        |it: &Node| it.range().end() < used_at && (it.kind() == N::Pragma || it.is_example());
     let first = tree.root().children().find(|it| !is_header(it));
     let start = first.map_or(used_at, |it| it.range().start()).min(used_at);
     let line = text.line_of(start);

@@ -65,15 +65,25 @@ impl<'a> Search<'a> {
     }
 
     pub fn in_file(&mut self) -> anyhow::Result<()> {
-        let file = self.names.file.clone();
-        self.subject.gather(&self.names, &[&file])?;
-        self.mentions = self.propose(&self.names.resolver, &file);
+        self.propose_in_file()?;
         self.settle()
     }
 
     pub fn in_workspace(&mut self) -> anyhow::Result<()> {
+        self.propose_in_workspace()?;
+        self.settle_in_workspace()
+    }
+
+    fn propose_in_file(&mut self) -> anyhow::Result<()> {
+        let file = self.names.file.clone();
+        self.subject.gather(&self.names, &[&file])?;
+        self.mentions = self.propose(&self.names.resolver, &file);
+        Ok(())
+    }
+
+    pub fn propose_in_workspace(&mut self) -> anyhow::Result<()> {
         if self.subject.local_range().is_some() {
-            return self.in_file();
+            return self.propose_in_file();
         }
         let Snapshot { files, workspace, cancel, .. } = self.names.snapshot;
         let spelling = self.files_that_spell_it()?;
@@ -96,8 +106,22 @@ impl<'a> Search<'a> {
             }
             self.mentions.extend(mentions);
         }
+        Ok(())
+    }
+
+    pub fn settle_in_workspace(&mut self) -> anyhow::Result<()> {
         self.settle()?;
+        if self.subject.local_range().is_some() {
+            return Ok(());
+        }
+        let Snapshot { files, workspace, .. } = self.names.snapshot;
         workspace.layout(files).limit.as_ref().map_or(Ok(()), |it| Err(anyhow::anyhow!("{it}")))
+    }
+
+    /// Whether settling takes a record of uses, though no mention is a toss-up between rivals.
+    pub fn expects_confirmation(&self) -> bool {
+        let is_toss_up = |it: &Mention| it.is_likely && !it.is_accepted();
+        !self.mentions.iter().any(is_toss_up) && !self.needed_in_record().is_empty()
     }
 
     fn settle(&mut self) -> anyhow::Result<()> {
@@ -177,9 +201,12 @@ impl<'a> Search<'a> {
         for source in own.into_iter().chain(open).cloned().chain(saved) {
             cancel.check()?;
             let file = IndexedFile::new(&source);
-            if self.subject.occurrences_in(&file).next().is_some()
-                && seen.insert(source.path().to_owned())
-            {
+            let is_own = own.iter().any(|it| it.path() == source.path());
+            let matters = match is_own {
+                true => self.subject.occurrences_in(&file).next().is_some(),
+                false => self.subject.may_be_named_in(&file),
+            };
+            if matters && seen.insert(source.path().to_owned()) {
                 found.push(file);
             }
         }

@@ -11,7 +11,7 @@ use crate::ide::{Answer, Snapshot, coverage, in_parallel};
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::project::{Root, RootKind};
 use crate::suggest::{Urgency, is_in_generic_code};
-use crate::text::TextSize;
+use crate::text::{TextRange, TextSize};
 use crate::vfs::{FileRange, Source};
 
 /// Up to this many places are asked about one by one, where a list of uses cannot be trusted.
@@ -27,18 +27,17 @@ impl Search<'_> {
         };
         let source = self.names.file.source().clone();
         let is_here = |it: &Mention| it.file.source().path() == source.path();
-        let open = self.mentions.iter().filter(|it| is_open(it) && is_here(it)).count();
-        if open == 0 {
-            return Ok(());
-        }
+        let open = self.mentions.iter().filter(|it| is_open(it) && is_here(it));
+        let open: Vec<_> = open.map(|it| it.occurrence.range()).collect();
+        let Some(span) = open.iter().copied().reduce(TextRange::cover) else { return Ok(()) };
         let compiler = self.names.snapshot.compiler(&source, self.names.urgency);
-        let points = compiler.uses_in_file(self.subject.origin.range)?;
+        let points = compiler.uses_in_file(self.subject.origin.range, span)?;
         self.has_compiled = true;
         let offsets: FxHashSet<_> = points.iter().map(|it| it.offset(source.text())).collect();
         let is_spelt = |&offset: &TextSize| {
             self.mentions.iter().any(|it| is_here(it) && it.occurrence.range().contains(offset))
         };
-        let is_few = open <= MAX_SINGLE_QUESTIONS;
+        let is_few = open.len() <= MAX_SINGLE_QUESTIONS;
         let is_trusted = !offsets.is_empty() && (!is_few || offsets.iter().all(is_spelt));
         // Each instance of a generic type has fields of its own.
         let is_whole = is_trusted && self.subject.kind() != Some(K::Field);
@@ -88,6 +87,18 @@ impl Search<'_> {
 
     /// With one record for each configuration, however many roots share it.
     pub(super) fn settle_by_record(&mut self) -> anyhow::Result<()> {
+        let records = Record::holding(self.names.snapshot, self.needed_in_record());
+        self.consult(&records)?;
+        for record in &records {
+            for root in self.roots_to_record_alone(record)? {
+                self.consult(&[Record { snapshot: record.snapshot, root, sources: Vec::new() }])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The files that the records must hold, each with the root that compiles it.
+    pub(super) fn needed_in_record(&self) -> Vec<(Arc<Root>, Arc<Source>)> {
         let open = self.mentions.iter().filter(|it| self.is_worth_compiling(it));
         let mut needed: Vec<_> =
             open.map(|it| (it.root.clone(), it.file.source().clone())).collect();
@@ -103,14 +114,7 @@ impl Search<'_> {
                 generic.filter_map(|it| Some((it.root.clone(), files.read(&it.root.file).ok()?))),
             );
         }
-        let records = Record::holding(self.names.snapshot, needed);
-        self.consult(&records)?;
-        for record in &records {
-            for root in self.roots_to_record_alone(record)? {
-                self.consult(&[Record { snapshot: record.snapshot, root, sources: Vec::new() }])?;
-            }
-        }
-        Ok(())
+        needed
     }
 
     /// Has the compiler look at code that the configuration leaves out, where nothing else decides.

@@ -77,18 +77,26 @@ impl Subject {
             .chain(quoted.into_iter().flatten())
     }
 
+    /// For a file other than its own. Elsewhere, a parameter is a label or its twin's declaration.
+    pub fn may_be_named_in(&self, file: &IndexedFile) -> bool {
+        let owners = if self.is_generated() { Vec::new() } else { self.owners() };
+        let declares = |owner: &Declaration| {
+            file.occurrences_of(owner.name()).any(|it| it.role == Role::Declaration)
+        };
+        self.occurrences_in(file).any(|it| owners.is_empty() || it.role.is_label())
+            || owners.iter().any(declares) && self.occurrences_in(file).next().is_some()
+    }
+
     /// Whether a symbol of its kind can be written in that role.
     pub fn can_be(&self, role: Role) -> bool {
         let Some(own) = &self.meaning.declaration else { return role != Role::Define };
-        let is_callable =
-            own.kind().is_routine() || own.kind().is_type() || own.kind() == K::GenericParameter;
         match (role, own.kind()) {
             (Role::Define, _) => false,
             (Role::Declaration, _) => true,
             (Role::NamedArgument, kind) => kind == K::Parameter,
             (Role::ConstructorField | Role::TupleField, kind) => kind == K::Field,
             (_, K::Field | K::EnumMember) => true,
-            _ => !role.is_member() || is_callable || own.is_top_level(),
+            _ => !role.is_member() || own.kind().is_callable() || own.is_top_level(),
         }
     }
 

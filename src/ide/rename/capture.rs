@@ -7,14 +7,14 @@ use super::plan::Plan;
 use super::{Refusal, thorough_search};
 use crate::ide::Snapshot;
 use crate::ide::meaning::Names;
-use crate::ide::references::{Mention, Standing, Subject};
+use crate::ide::references::{Mention, Search, Standing, Subject};
 use crate::index::{IndexedFile, Resolver};
 use crate::text::same_identifier;
 use crate::vfs::FileRange;
 
 /// Also under a false `when`, where `nim check` would not look.
 pub fn refuse_clash(plan: &Plan) -> anyhow::Result<()> {
-    let edited = plan.apply();
+    let edited = plan.edited();
     for declaration in &plan.search.subject.declarations {
         let path = declaration.source().path();
         let names = Names::new(&edited.snapshot, &edited.snapshot.files.read(path)?);
@@ -45,7 +45,7 @@ pub fn refuse_capture(plan: &Plan) -> anyhow::Result<()> {
     if same_identifier(new_name, &before.subject.name) || !is_in_use(plan) {
         return Ok(());
     }
-    let edited = plan.apply();
+    let edited = plan.edited();
     let start = |place: &FileRange| {
         let path = place.source.path();
         (path.to_owned(), edited.moved(path, place.range.start()))
@@ -55,7 +55,7 @@ pub fn refuse_capture(plan: &Plan) -> anyhow::Result<()> {
     let Some(subject) = Subject::at(&names, offset)?.value else {
         bail!(Refusal::at(&before.subject.origin, format!("`{new_name}` would not be found")));
     };
-    let after = thorough_search(names, subject)?;
+    let after = thorough_search(names, subject, Search::settle_in_workspace)?;
 
     let place = |it: &Mention| (it.file.source().path().to_owned(), it.occurrence.range().start());
     let renamed: FxHashSet<_> = plan.renamed().map(|it| start(&it.location())).collect();

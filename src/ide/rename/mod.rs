@@ -5,6 +5,7 @@
 //! new error in any root that the edits reach. Nothing here writes a file.
 
 mod capture;
+mod head_start;
 mod obstacles;
 mod plan;
 mod proof;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 
+use self::head_start::settle_with_head_start;
 use self::plan::Plan;
 use self::spelling::NewName;
 use super::meaning::Names;
@@ -56,9 +58,9 @@ pub fn rename(
     let names = Names::for_search(snapshot, source);
     let subject = subject_at(&names, offset)?;
     let new_name = NewName::parse(new_name, subject.is_setter)?;
-    let search = thorough_search(names, subject)?;
+    let search = thorough_search(names, subject, |it| settle_with_head_start(it, &new_name))?;
     obstacles::in_search(&search)?;
-    let mut plan = Plan::new(&search, new_name);
+    let mut plan = Plan::new(&search, &new_name);
     capture::refuse_clash(&plan)?;
     let is_sealed = capture::is_sealed(&plan);
     for corrections in (0..).take_while(|_| !is_sealed) {
@@ -85,9 +87,14 @@ fn subject_at(names: &Names, offset: TextSize) -> anyhow::Result<Subject> {
     Ok(subject)
 }
 
-fn thorough_search(names: Names, subject: Subject) -> anyhow::Result<Search> {
+fn thorough_search<'a>(
+    names: Names<'a>,
+    subject: Subject,
+    settle: impl FnOnce(&mut Search<'a>) -> anyhow::Result<()>,
+) -> anyhow::Result<Search<'a>> {
     let mut search = Search { is_thorough: true, ..Search::new(names, subject) };
-    search.in_workspace().context("cannot find every reference")?;
+    let outcome = search.propose_in_workspace().and_then(|()| settle(&mut search));
+    outcome.context("cannot find every reference")?;
     Ok(search)
 }
 

@@ -1,5 +1,6 @@
 //! Which mentions are renamed, and what the files look like afterwards.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -8,13 +9,14 @@ use crate::ide::references::{Mention, Search, Standing};
 use crate::ide::{Diagnostic, Snapshot};
 use crate::syntax::NodeKind;
 use crate::text::{Text, TextEdit, TextRange, TextSize, same_identifier};
-use crate::vfs::{Document, FileEdits, FileRange};
+use crate::vfs::{Document, FileEdits, FileRange, Overlays};
 
 pub struct Plan<'a> {
     pub search: &'a Search<'a>,
-    pub new_name: NewName,
+    pub new_name: &'a NewName,
     /// By mention: whether `nim check` has shown the search to be wrong about it.
     is_corrected: Vec<bool>,
+    edited: OnceCell<Edited>,
 }
 
 /// The workspace with a plan's edits made.
@@ -24,8 +26,9 @@ pub struct Edited {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(search: &'a Search<'a>, new_name: NewName) -> Plan<'a> {
-        Plan { search, new_name, is_corrected: vec![false; search.mentions.len()] }
+    pub fn new(search: &'a Search<'a>, new_name: &'a NewName) -> Plan<'a> {
+        let is_corrected = vec![false; search.mentions.len()];
+        Plan { search, new_name, is_corrected, edited: OnceCell::new() }
     }
 
     pub fn renamed(&self) -> impl Iterator<Item = &Mention> {
@@ -45,9 +48,20 @@ impl<'a> Plan<'a> {
         files
     }
 
-    pub fn apply(&self) -> Edited {
+    pub fn makes(&self, files: &[FileEdits]) -> bool {
+        fn gist(file: &FileEdits) -> (&Path, &[TextEdit]) {
+            (file.source.path(), &file.edits)
+        }
+        self.edits().iter().map(gist).eq(files.iter().map(gist))
+    }
+
+    pub fn edited(&self) -> &Edited {
+        self.edited.get_or_init(|| self.apply())
+    }
+
+    fn apply(&self) -> Edited {
         let (before, files) = (self.search.names.snapshot, self.edits());
-        let mut overlays = before.files.overlays().without(Path::new(""));
+        let mut overlays = Overlays::clone(before.files.overlays());
         for file in &files {
             let open = before.files.overlays().by_real_path(file.source.path());
             let path = open.map_or(file.source.path(), |document| &document.path);
@@ -61,6 +75,7 @@ impl<'a> Plan<'a> {
     pub fn correct(&mut self, errors: &[Diagnostic]) -> bool {
         let blamed: Vec<_> = errors.iter().flat_map(|error| self.blamed_by(error)).collect();
         blamed.iter().for_each(|&number| self.is_corrected[number] = true);
+        self.edited.take();
         !blamed.is_empty()
     }
 

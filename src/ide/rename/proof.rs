@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Context, bail};
 
 use super::Refusal;
-use super::plan::{Edited, Plan};
+use super::plan::Plan;
 use crate::ide::references::Standing;
 use crate::ide::{Diagnostic, Snapshot, Verdict, check, in_parallel, merged};
 use crate::index::DeclarationKind;
 use crate::process::Priority;
 use crate::project::Root;
-use crate::suggest::Severity;
 use crate::vfs::FileRange;
 
 /// The errors that the unedited text does not have, at their places in that text.
@@ -20,8 +19,8 @@ pub fn new_errors(
     plan: &Plan,
     on_progress: &(dyn Fn(&str) + Sync),
 ) -> anyhow::Result<Vec<Diagnostic>> {
-    let (before, edited) = (plan.search.names.snapshot, plan.apply());
-    let (roots, done) = (roots_at_risk(plan, &edited), AtomicUsize::new(0));
+    let (before, edited) = (plan.search.names.snapshot, plan.edited());
+    let (roots, done) = (roots_at_risk(plan), AtomicUsize::new(0));
     let report =
         |done| on_progress(&format!("Checking the result: {done} of {} roots", roots.len()));
     report(0);
@@ -75,10 +74,10 @@ fn refuse_hidden_uses(plan: &Plan, before: &Verdict) -> Result<(), Refusal> {
 }
 
 /// A macro can derive one name from another, so a root may break without spelling the name.
-fn roots_at_risk(plan: &Plan, edited: &Edited) -> Vec<Arc<Root>> {
+pub fn roots_at_risk(plan: &Plan) -> Vec<Arc<Root>> {
     let Snapshot { files, workspace, .. } = plan.search.names.snapshot;
     let subject = &plan.search.subject;
-    let changed = || edited.files.iter().map(|file| file.source.path());
+    let changed = || plan.edited().files.iter().map(|file| file.source.path());
     let is_parameter = matches!(
         subject.kind(),
         Some(DeclarationKind::Parameter | DeclarationKind::GenericParameter)
@@ -107,7 +106,7 @@ fn roots_at_risk(plan: &Plan, edited: &Edited) -> Vec<Arc<Root>> {
 }
 
 fn errors(verdict: &Verdict) -> impl Iterator<Item = &Diagnostic> {
-    verdict.diagnostics.iter().filter(|it| it.severity == Severity::Error)
+    verdict.diagnostics.iter().filter(|it| it.is_error())
 }
 
 fn on_one_line(one: &FileRange, other: &FileRange) -> bool {

@@ -55,23 +55,7 @@ pub(super) fn index(tree: &Tree) -> FileIndex {
 impl Builder {
     fn finish(self) -> FileIndex {
         let mut index = self.index;
-        let keyed = index
-            .declarations
-            .iter()
-            .zip(0..)
-            .map(|(data, id)| (data.name, data.scope, data.visible_from, id));
-        let mut keyed: Vec<_> = keyed.collect();
-        keyed.sort_unstable();
-        let by_name: Vec<DeclarationId> = keyed.iter().map(|&(.., id)| id).collect();
-        let mut start = 0;
-        let name_of = |id: &u32| index.declarations[*id as usize].name;
-        for group in by_name.chunk_by(|left, right| name_of(left) == name_of(right)) {
-            let end = start + group.len() as u32;
-            index.names[name_of(&group[0]) as usize].declarations = start..end;
-            start = end;
-        }
-        index.scopes_by_name = by_name.iter().map(|&id| index.data(id).scope).collect();
-        index.by_name = by_name;
+        sort_by_name(&mut index);
         for data in &index.declarations {
             if let Some(scope) = index.regions.get_mut(data.scope as usize) {
                 scope.declares |= index.names[data.name as usize].key.bit();
@@ -288,6 +272,27 @@ impl Builder {
     fn is_top_level(&self) -> bool {
         self.scope() == MODULE
     }
+}
+
+/// A counting sort, after which each name's declarations are mostly in order already.
+fn sort_by_name(index: &mut FileIndex) {
+    let FileIndex { names, declarations, .. } = index;
+    declarations.iter().for_each(|data| names[data.name as usize].declarations.end += 1);
+    let mut start = 0;
+    for name in names.iter_mut() {
+        let count = std::mem::replace(&mut name.declarations, start..start).end;
+        start += count;
+    }
+    let mut keyed = vec![Default::default(); declarations.len()];
+    for (data, id) in declarations.iter().zip(0..) {
+        let end = &mut names[data.name as usize].declarations.end;
+        keyed[*end as usize] = (data.scope, data.visible_from, id);
+        *end += 1;
+    }
+    for NameData { declarations: own, .. } in names.iter() {
+        keyed[own.start as usize..own.end as usize].sort_unstable();
+    }
+    (index.scopes_by_name, index.by_name) = keyed.iter().map(|&(scope, _, id)| (scope, id)).unzip();
 }
 
 fn mark_unique_stems(imports: &mut [ImportedModule]) {
