@@ -22,3 +22,4 @@ pub use listener::{FIRST_CLIENT_TIMEOUT, Listener};
 pub use lsp_server::ErrorCode;
 pub use message::{Invalid, Message, Notification, Payload, Request, Response};
 pub use outgoing::Outgoing;
+pub use repair::decode;

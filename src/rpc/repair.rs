@@ -3,13 +3,25 @@
 //! Dropping such a message would lose an edit, and every later position in that file would be
 //! wrong. Each repair keeps the length of the text in the unit that the sender counts in.
 
-use crate::text::decode;
-
 /// `bytes` as JSON text whose strings are all valid Unicode.
 pub(super) fn repair(mut bytes: Vec<u8>) -> String {
     replace_lone_surrogates(&mut bytes);
     // Editors that store bytes, such as Neovim, pass on a Latin-1 comment as it is.
     decode(bytes)
+}
+
+/// With `?` for each byte that is not UTF-8, so that offsets in the text are those in the bytes.
+pub fn decode(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| replace_invalid_bytes(error.as_bytes()))
+}
+
+fn replace_invalid_bytes(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|_| '?'));
+    }
+    text
 }
 
 const ESCAPE_LEN: usize = r"\u0000".len();

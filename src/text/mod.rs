@@ -4,12 +4,10 @@
 //! doors and the compiler.
 
 mod change;
-mod decoding;
 mod lines;
 mod name;
 
 pub use change::Change;
-pub use decoding::decode;
 pub use lines::{Encoding, LineCol, Text};
 pub use name::{Name, folded, is_identifier_byte, same_identifier, significant_bytes};
 pub use text_size::{TextRange, TextSize};

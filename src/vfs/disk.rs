@@ -10,7 +10,7 @@ use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::{Revision, Source};
-use crate::text::{Text, decode};
+use crate::text::Text;
 
 pub const MAX_SOURCE_BYTES: usize = 32 << 20;
 
@@ -61,7 +61,7 @@ impl Disk {
                 return Err(io::Error::other("it is larger than the limit of 32 MiB"));
             }
             // The compiler counts columns in the bytes on disk, also in a Latin-1 file.
-            let decoded = decode(fs::read(path)?);
+            let decoded = crate::rpc::decode(fs::read(path)?);
             let string = decoded.strip_prefix('\u{feff}').unwrap_or(&decoded);
             Ok(earlier.filter(|source| source.as_str() == string).unwrap_or_else(|| {
                 Arc::new(Source::new(path.to_owned(), Arc::new(Text::new(string)), false))

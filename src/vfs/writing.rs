@@ -9,7 +9,7 @@ use similar::TextDiff;
 use tempfile::{NamedTempFile, TempPath};
 
 use super::Source;
-use crate::text::{TextEdit, decode};
+use crate::text::TextEdit;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -52,7 +52,10 @@ impl FileEdits {
         let (old, permissions) = (fs::read(path)?, fs::metadata(path)?.permissions());
         ensure!(!permissions.readonly(), "it is read-only");
         let text = old.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&old);
-        ensure!(decode(text.to_owned()) == self.source.as_str(), "it has just been changed");
+        ensure!(
+            crate::rpc::decode(text.to_owned()) == self.source.as_str(),
+            "it has just been changed"
+        );
         let new = [&old[..old.len() - text.len()], &self.applied_to(text)].concat();
         let beside = |bytes: &[u8]| {
             let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
