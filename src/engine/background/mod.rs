@@ -31,11 +31,11 @@ use crate::project::{MissingToolchain, Root, RootId};
 use crate::text::Text;
 use crate::vfs::{Revision, Source};
 
-/// The pauses in typing after which nimsuggest, and then `nim check`, look at the text.
-const PROVISIONAL_DELAY: Duration = Duration::from_millis(150);
-const CHECK_DELAY: Duration = Duration::from_millis(600);
 /// Lets the requests that come with a keystroke go first.
-const ANTICIPATION_DELAY: Duration = Duration::from_millis(10);
+const KEYSTROKE_DELAY: Duration = Duration::from_millis(10);
+/// The further pauses after which nimsuggest, and then `nim check`, look at the text.
+const PROVISIONAL_DELAY: Duration = Duration::from_millis(140);
+const CHECK_DELAY: Duration = Duration::from_millis(590);
 /// Lets a burst of changes on disk finish.
 const DISK_DELAY: Duration = Duration::from_millis(100);
 
@@ -76,10 +76,10 @@ struct Background {
     orders: Orders,
     is_surveying: bool,
     has_warmed: bool,
+    /// The text before the last edit, until that edit has been looked at.
+    before_edit: Option<Arc<Text>>,
     /// When each kind of work is next due.
     survey_at: Option<Instant>,
-    /// With the text before the last edit.
-    anticipation_at: Option<(Instant, Arc<Text>)>,
     provisional_at: Option<Instant>,
     check_at: Option<(Instant, Extent)>,
     checks: FxHashMap<RootId, (Revision, Cancel)>,
@@ -123,8 +123,8 @@ pub fn spawn(
             orders: Orders::default(),
             is_surveying: false,
             has_warmed: false,
+            before_edit: None,
             survey_at: None,
-            anticipation_at: None,
             provisional_at: None,
             check_at: None,
             checks: FxHashMap::default(),
@@ -145,13 +145,14 @@ impl Background {
     fn run(mut self, inputs: &Receiver<Input>) {
         while !self.stop.is_cancelled() {
             let survey_at = self.survey_at.filter(|_| !self.is_surveying);
-            let anticipation_at = self.anticipation_at.as_ref().map(|(at, _)| *at);
-            let due =
-                [survey_at, anticipation_at, self.provisional_at, self.check_at.map(|(at, _)| at)];
+            let due = [survey_at, self.provisional_at, self.check_at.map(|(at, _)| at)];
             let first = select! {
                 recv(inputs) -> input => Some(input.unwrap_or(Input::Stop)),
                 recv(due.into_iter().flatten().min().map_or_else(never, at)) -> _ => None,
             };
+            if matches!(first, Some(Input::Changed(_, Trigger::Edited, _))) {
+                thread::sleep(KEYSTROKE_DELAY);
+            }
             let batch: Vec<_> = first.into_iter().chain(inputs.try_iter()).collect();
             if let Err(error) = Workers::guarded(|| self.step(batch)) {
                 log::error!("{error:#}");
@@ -183,7 +184,7 @@ impl Background {
         if !self.is_surveying && self.survey_at.take_if(|at| *at <= now).is_some() {
             self.start_survey(&snapshot);
         }
-        if let Some((_, earlier)) = self.anticipation_at.take_if(|(at, _)| *at <= now) {
+        if let Some(earlier) = self.before_edit.take() {
             self.start_anticipation(&snapshot, earlier);
         }
         if self.provisional_at.take_if(|at| *at <= now).is_some() {
@@ -228,8 +229,7 @@ impl Background {
                 let edited =
                     state.overlays().documents().last().filter(|_| trigger == Trigger::Edited);
                 let earlier = edited.and_then(|it| self.state.overlays().by_spelling(&it.path));
-                self.anticipation_at =
-                    earlier.map(|it| (Instant::now() + ANTICIPATION_DELAY, it.text.clone()));
+                self.before_edit = earlier.map(|it| it.text.clone());
                 (self.state, self.generation) = (state, generation);
                 return Some(trigger);
             }
