@@ -58,6 +58,19 @@ impl Editor {
         items.iter().map(|item| item["label"].as_str().unwrap().to_owned()).collect()
     }
 
+    /// Completion makes do without the libraries that are still being read, but a quick fix waits.
+    pub fn wait_for_libraries(&mut self, file: &str) {
+        let text = self.text(file);
+        self.set_text(file, "parseUri\n");
+        let mut params = self.at(file, "$0parseUri");
+        let range = json!({ "start": params["position"], "end": params["position"] });
+        let complaint = json!({ "range": range, "message": "undeclared identifier: 'parseUri'" });
+        params["context"] = json!({ "diagnostics": [complaint], "only": ["quickfix"] });
+        params["range"] = range;
+        assert_eq!(self.request("textDocument/codeAction", params)[0]["title"], "Import `std/uri`");
+        self.set_text(file, &text);
+    }
+
     /// The file's text with each hint in `«»`.
     pub fn hints(&mut self, file: &str) -> String {
         let mut params = self.document(file);

@@ -62,6 +62,7 @@ fn typing_on_narrows_the_list_without_the_compiler() {
     let project = Project::new(LAMP);
     let mut editor = Setup::new(&project).settings(json!({ "autoCheckFile": false })).start();
     editor.open(MAIN);
+    editor.wait_for_libraries(MAIN);
     wait_for_compiler(&mut editor);
     with_statement(&mut editor, "if desk. and true: discard");
     assert!(editor.completions(MAIN, "desk.$0").contains(&"lit".to_owned()));

@@ -1,5 +1,7 @@
 //! What is on screen while typing, after saving, and when files change behind the editor's back.
 
+use std::fs::File;
+
 use serde_json::json;
 
 use crate::editor::{Editor, Setup};
@@ -156,7 +158,7 @@ Base().greet()
 "#,
     );
     let mut editor = Editor::start(&project, &[MAIN]);
-    for _ in 0..3 {
+    for _ in 0..5 {
         editor.set_text(MAIN, &(editor.text(MAIN) + "\n"));
         assert_eq!(editor.hover(MAIN, "echo $0total"), "let total: int");
         editor.settle();
@@ -199,12 +201,21 @@ fn changes_on_disk_are_seen_with_no_word_from_the_client() {
 fn code_that_crashes_the_compiler_still_gets_its_error_and_recovers() {
     let project =
         Project::new("let quiet = false\nproc report(n: int):\n  while not quiet: echo n\n");
-    let mut editor = Editor::start(&project, &[MAIN]);
+    let (mut setup, log) = (Setup::new(&project), project.beside("log"));
+    setup.command.env("RUST_LOG", "nimlangserver=debug").stderr(File::create(&log).unwrap());
+    let mut editor = setup.start();
+    editor.open(MAIN);
     let errors = editor.errors(MAIN);
     assert!(errors[0].starts_with("2:") || errors[0].starts_with("3:"), "{errors:?}");
+    let outline = editor.request("textDocument/documentSymbol", editor.document(MAIN));
+    assert_eq!([&outline[0]["name"], &outline[1]["name"]], ["quiet", "report"]);
+    (0..10).for_each(|_| drop(editor.hover(MAIN, "not $0quiet")));
     editor.replace(MAIN, "int):", "int) =");
     assert_eq!(editor.hover(MAIN, "not $0quiet"), "let quiet: bool");
     assert_eq!(editor.errors(MAIN), NONE);
+    drop(editor);
+    let starts = std::fs::read_to_string(log).unwrap().matches("\"--v2\"").count();
+    assert!((1..=4).contains(&starts), "{starts}");
 }
 
 #[test]

@@ -43,17 +43,6 @@ fn offered(editor: &mut Editor, text: &str) -> Vec<Value> {
     items
 }
 
-/// Completion makes do without the libraries that are still being read, but a quick fix waits.
-fn wait_for_libraries(editor: &mut Editor) {
-    editor.set_text(MAIN, "parseUri\n");
-    let mut params = editor.at(MAIN, "$0parseUri");
-    let range = json!({ "start": params["position"], "end": params["position"] });
-    let complaint = json!({ "range": range, "message": "undeclared identifier: 'parseUri'" });
-    params["context"] = json!({ "diagnostics": [complaint], "only": ["quickfix"] });
-    params["range"] = range;
-    assert_eq!(editor.request("textDocument/codeAction", params)[0]["title"], "Import `std/uri`");
-}
-
 fn described(items: &[Value]) -> Vec<String> {
     let describe = |it: &Value| format!("{} {}", it["label"], it["detail"]).replace('"', "");
     items.iter().map(describe).collect()
@@ -68,7 +57,7 @@ fn accepted(editor: &Editor, item: &Value) -> String {
 fn names_come_from_the_workspace_packages_and_the_standard_library() {
     let project = project();
     let mut editor = Editor::start(&project, &[MAIN]);
-    wait_for_libraries(&mut editor);
+    editor.wait_for_libraries(MAIN);
     assert_eq!(described(&offered(&mut editor, "echo launch$0")), ["launchRocket import ../units"]);
     assert_eq!(
         described(&offered(&mut editor, "echo inches$0")),

@@ -293,3 +293,14 @@ echo measure('a')
     editor.assert_never_had_errors("app.nim");
     assert_eq!((editor.messages(), project.path("ran").exists()), (vec![], false));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_confined_nimsuggest_can_write_its_log() {
+    let project = Project::new("let count = [1][0]\n");
+    std::fs::create_dir_all(project.beside("home")).unwrap();
+    let mut editor = Setup::new(&project).settings(json!({ "logNimsuggest": true })).start();
+    editor.open("main.nim");
+    assert_eq!(editor.hover("main.nim", "let $0count"), "let count: int");
+    assert!(project.read("../home/nimsuggest.log").contains("main.nim"));
+}
