@@ -28,18 +28,17 @@ impl Resolver<'_> {
                     return self.exported(found, module, key, owner.proven().is_some());
                 }
             }
-            if let Some(member) = owner.proven().and_then(|it| self.member_of(*receiver, it, key)) {
-                let is_sure = !occurrence.role.is_call()
-                    && is_unconditional(&member)
-                    && self.is_accessible(file, &member);
-                if is_sure
+            let members = owner.proven().map(|it| self.members_named(*receiver, it, key));
+            if let Some(members) = members.filter(|it| !it.is_empty()) {
+                if let [member] = &members[..]
+                    && !occurrence.role.is_call()
+                    && is_unconditional(member)
+                    && self.is_accessible(file, member)
                     && !site.is_in(|kind| matches!(kind, RegionKind::Quote | RegionKind::Foreign))
                 {
-                    return Resolution::Proven(member);
+                    return Resolution::Proven(member.clone());
                 }
-                let mut all = self.routines(site, key);
-                all.insert(if occurrence.role.is_call() { all.len() } else { 0 }, member);
-                return Resolution::Candidates(all);
+                return fields_or_routines(occurrence.role, members, self.routines(site, key));
             }
         }
         let (fields, routines) =
@@ -47,10 +46,7 @@ impl Resolver<'_> {
         if let Some(only) = self.only_fitting(file, occurrence, &routines) {
             return Resolution::Proven(only);
         }
-        Resolution::among(
-            if occurrence.role.is_call() { [routines, fields] } else { [fields, routines] }
-                .concat(),
-        )
+        fields_or_routines(occurrence.role, fields, routines)
     }
 
     /// What `module.name` can mean.
@@ -111,10 +107,10 @@ impl Resolver<'_> {
         let callee = callee.and_then(|it| self.step(|| Some(self.resolve_occurrence(file, it))));
         let callee = callee.unwrap_or(Resolution::Unknown);
         let find = |owner: &Declaration| match occurrence.role {
-            Role::NamedArgument => owner.parameters().find(|parameter| parameter.key() == key),
-            _ => self.field_of(owner, key),
+            Role::NamedArgument => owner.parameters().filter(|it| it.key() == key).collect(),
+            _ => self.fields_of(owner, key),
         };
-        let found: Vec<_> = callee.declarations().iter().filter_map(find).collect();
+        let found: Vec<_> = callee.declarations().iter().flat_map(find).collect();
         match (&callee, &found[..]) {
             (Resolution::Proven(_), [only]) if is_unconditional(only) => {
                 Resolution::Proven(only.clone())
@@ -196,20 +192,28 @@ impl Resolver<'_> {
         }
     }
 
-    fn member_of(
+    fn members_named(
         &self,
         receiver: Occurrence,
         owner: &Declaration,
         key: Key,
-    ) -> Option<Declaration> {
+    ) -> Vec<Declaration> {
         if owner.kind() == K::Enum {
-            return owner.children().find(|member| member.key() == key);
+            return owner.children().filter(|member| member.key() == key).collect();
         }
-        self.field_of(&self.type_through(receiver, owner)?, key)
+        self.type_through(receiver, owner).map(|it| self.fields_of(&it, key)).unwrap_or_default()
     }
 
-    fn field_of(&self, owner: &Declaration, key: Key) -> Option<Declaration> {
-        self.lineage(owner).find_map(|owner| own_fields(&owner).find(|field| field.key() == key))
+    /// Several where each branch of a `when` declares its own.
+    fn fields_of(&self, owner: &Declaration, key: Key) -> Vec<Declaration> {
+        let mut found = Vec::new();
+        let fields = self.lineage(owner).flat_map(|owner| own_fields(&owner));
+        for field in fields.filter(|field| field.key() == key) {
+            if is_unconditional(found.push_mut(field)) {
+                break;
+            }
+        }
+        found
     }
 
     /// A type, then what it aliases or inherits from.
@@ -254,6 +258,14 @@ impl Resolver<'_> {
         let is_of_object = || member.parent().is_some_and(|owner| owner.kind() == K::Object);
         member.is_exported() || member.file.is(file) || !is_of_object() || is_in_module()
     }
+}
+
+fn fields_or_routines(
+    role: Role,
+    fields: Vec<Declaration>,
+    routines: Vec<Declaration>,
+) -> Resolution {
+    Resolution::among(if role.is_call() { [routines, fields] } else { [fields, routines] }.concat())
 }
 
 pub(super) fn receiver(file: &IndexedFile, member: Occurrence) -> Option<Occurrence> {

@@ -114,3 +114,23 @@ proc use[T](it: T, number: var int) =
         "#]],
     );
 }
+
+#[test]
+fn a_field_of_each_when_branch_stays_on_the_list() {
+    check(
+        "
+type Reader = object
+  when sizeof(int) == 4:
+    bits: uint32
+  else:
+    bits: uint64
+proc use(reader: Reader) =
+  discard reader.$0bits + Reader($0bits: 1).$0bits
+",
+        expect![[r#"
+            bits [3, 5]!
+            bits [3, 5]!
+            bits [3, 5]!
+        "#]],
+    );
+}
