@@ -129,7 +129,16 @@ fn is_same(resolver: &Resolver, declaration: &Declaration, symbol: &Symbol) -> b
                 _ => name.contains_inclusive(offset),
             }
     };
-    is_at(declaration) || resolver.forward_of(declaration).is_some_and(|forward| is_at(&forward))
+    // The compiler names the forward declaration's header, for a parameter too.
+    let announced = || match declaration.kind() {
+        DeclarationKind::Parameter => {
+            let routine = declaration.parent()?;
+            let position = routine.parameters().position(|it| it == *declaration)?;
+            resolver.forward_of(&routine)?.parameters().nth(position)
+        }
+        _ => resolver.forward_of(declaration),
+    };
+    is_at(declaration) || announced().is_some_and(|forward| is_at(&forward))
 }
 
 impl fmt::Display for Tally {
