@@ -20,6 +20,7 @@ mod lexer;
 mod literal;
 mod parser;
 mod pragmas;
+mod reparse;
 mod token;
 mod tree;
 mod words;
@@ -30,6 +31,7 @@ pub use imports::{Condition, Import, ImportKind, Selection, conditions, imports}
 pub use kind::NodeKind;
 pub use literal::{interpolations, string_value};
 pub use pragmas::{PRAGMAS, is_builtin_pragma};
+pub use reparse::reparse;
 pub use token::{Comment, KEYWORDS, Token, TokenKind};
 pub use tree::{Node, SyntaxError, Tree};
 

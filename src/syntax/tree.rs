@@ -7,11 +7,11 @@ use super::{Comment, MAX_NESTING, NodeKind, Token, TokenKind, string_value};
 use crate::text::{TextRange, TextSize, same_identifier};
 
 pub struct Tree {
-    text: Box<str>,
+    pub(super) text: Box<str>,
     /// A parent comes before its children.
-    nodes: Vec<NodeData>,
-    tokens: Vec<Token>,
-    comments: Vec<Comment>,
+    pub(super) nodes: Vec<NodeData>,
+    pub(super) tokens: Vec<Token>,
+    pub(super) comments: Vec<Comment>,
     pub(super) errors: Vec<SyntaxError>,
     pub(super) is_filtered: bool,
 }

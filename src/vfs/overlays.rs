@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rpds::RedBlackTreeMapSync;
 use rustc_hash::FxHashMap;
 
+use super::source::LastTree;
 use super::{Source, real_path};
 use crate::text::Text;
 
@@ -25,6 +26,7 @@ pub struct Document {
     pub path: PathBuf,
     pub version: i32,
     pub text: Arc<Text>,
+    last_tree: LastTree,
     source: OnceLock<Arc<Source>>,
 }
 
@@ -65,12 +67,26 @@ impl Overlays {
 
 impl Document {
     pub fn new(path: PathBuf, version: i32, text: Text) -> Document {
-        Document { path, version, text: Arc::new(text), source: OnceLock::new() }
+        let (last_tree, source) = Default::default();
+        Document { path, version, text: Arc::new(text), last_tree, source }
+    }
+
+    /// Its next version.
+    pub fn edited(&self, version: i32, text: Text) -> Document {
+        Document {
+            last_tree: self.last_tree.clone(),
+            ..Document::new(self.path.clone(), version, text)
+        }
     }
 
     /// Resolves symlinks on first use, so this is for workers only.
     pub fn source(&self) -> &Arc<Source> {
-        self.source
-            .get_or_init(|| Arc::new(Source::new(real_path(&self.path), self.text.clone(), true)))
+        self.source.get_or_init(|| {
+            Arc::new(Source::of_buffer(
+                real_path(&self.path),
+                self.text.clone(),
+                self.last_tree.clone(),
+            ))
+        })
     }
 }

@@ -16,8 +16,12 @@ pub struct Source {
     text: Arc<Text>,
     revision: Revision,
     is_open: bool,
+    last_tree: LastTree,
     derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
+
+/// Shared by the versions of one buffer: the tree of whichever was parsed last.
+pub(super) type LastTree = Arc<Mutex<Option<Arc<Tree>>>>;
 
 /// A hash of content, so that saving a buffer or undoing an edit invalidates nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +37,18 @@ pub struct FileRange {
 impl Source {
     pub fn new(path: PathBuf, text: Arc<Text>, is_open: bool) -> Source {
         let revision = Revision::of(text.as_str());
-        Source { path, text, revision, is_open, derived: Mutex::default() }
+        Source {
+            path,
+            text,
+            revision,
+            is_open,
+            last_tree: LastTree::default(),
+            derived: Mutex::default(),
+        }
+    }
+
+    pub(super) fn of_buffer(path: PathBuf, text: Arc<Text>, last_tree: LastTree) -> Source {
+        Source { last_tree, ..Source::new(path, text, true) }
     }
 
     pub fn path(&self) -> &Path {
@@ -59,8 +74,16 @@ impl Source {
 
     /// Kept only for an editor's buffer: a tree is several times the size of its text.
     pub fn tree(&self) -> Arc<Tree> {
-        let parse = || syntax::parse(self.as_str());
-        if self.is_open { self.derived(parse) } else { Arc::new(parse()) }
+        let text = self.as_str();
+        if !self.is_open {
+            return Arc::new(syntax::parse(text));
+        }
+        let tree = self.derived(|| {
+            let earlier = self.last_tree.lock().clone();
+            earlier.map_or_else(|| syntax::parse(text), |it| syntax::reparse(&it, text))
+        });
+        *self.last_tree.lock() = Some(tree.clone());
+        tree
     }
 
     /// The `T` of this text: computed once, and dropped with this version of the file.

@@ -49,9 +49,9 @@ impl Session {
         let encoding = self.client.encoding;
         match self.engine.state().overlays().by_spelling(&path) {
             Some(open) => {
-                let text = documents::edited(&open.text, changes, encoding);
-                if self.admit(&uri, &path, &text) {
-                    self.engine.edit(Document::new(path, version, text));
+                let edited = open.edited(version, documents::edited(&open.text, changes, encoding));
+                if self.admit(&uri, &path, &edited.text) {
+                    self.engine.edit(edited);
                 }
             }
             // A whole text says all that an opening would have.
