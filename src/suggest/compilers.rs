@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 
 use crossbeam::channel::{Receiver, bounded};
 use parking_lot::Mutex;
@@ -12,7 +13,6 @@ use super::actor::{Actor, Job, Outcome, State, Status};
 use super::queue::Urgency;
 use super::right_of_way::RightOfWay;
 use super::session::{Role, Setup};
-use crate::config::Settings;
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Root, RootId, Workspace};
 use crate::vfs::{Files, Revision};
@@ -30,8 +30,14 @@ pub struct Compilers {
     on_change: Arc<dyn Fn() + Send + Sync>,
 }
 
-/// Each with the revision of what it would have to restart for.
-type Actors = FxHashMap<(RootId, Role), (Revision, Arc<Actor>)>;
+type Actors = FxHashMap<(RootId, Role), (Basis, Arc<Actor>)>;
+
+/// What an actor would have to restart for.
+struct Basis {
+    revision: Revision,
+    /// When the view was taken that showed it.
+    seen: Instant,
+}
 
 impl Compilers {
     /// `on_change` is called, from any thread, when [`Compilers::statuses`] has changed.
@@ -110,9 +116,9 @@ impl Compilers {
         root: Arc<Root>,
     ) -> anyhow::Result<Receiver<Outcome>> {
         let settings = workspace.settings().clone();
-        let actor = self.actor(Role::Resident, &root, &settings)?;
         let graphs = vec![workspace.graph(files, &root)];
         let setup = Arc::new(Setup { files: files.clone(), settings, root, graphs });
+        let actor = self.actor(Role::Resident, &setup)?;
         let (reply, started) = bounded(1);
         actor.submit(
             Job { setup, query: None, cancel: Cancel::default(), reply },
@@ -121,12 +127,9 @@ impl Compilers {
         Ok(started)
     }
 
-    pub(super) fn actor(
-        &self,
-        role: Role,
-        root: &Arc<Root>,
-        settings: &Settings,
-    ) -> anyhow::Result<Arc<Actor>> {
+    /// Fails with [`Cancelled`] if a later view has shown another configuration.
+    pub(super) fn actor(&self, role: Role, setup: &Setup) -> anyhow::Result<Arc<Actor>> {
+        let Setup { files, settings, root, .. } = setup;
         root.toolchain.clone()?.require_nimsuggest()?;
         super::wire::quoted(&root.file)?;
         let revision = Revision::of(&(root.fingerprint, settings.log_nimsuggest, settings.trust));
@@ -134,7 +137,8 @@ impl Compilers {
         let actors = actors.as_mut().ok_or(Cancelled)?;
         let key = (root.id(), role);
         match actors.get(&key) {
-            Some((known, actor)) if *known == revision => return Ok(actor.clone()),
+            Some((known, actor)) if known.revision == revision => return Ok(actor.clone()),
+            Some((known, _)) if known.seen > files.taken() => return Err(Cancelled.into()),
             Some((_, outdated)) => outdated.shared.stop.cancel(),
             None if actors.len() >= MAX_ACTORS => {
                 let is_spare =
@@ -145,7 +149,7 @@ impl Compilers {
             None => {}
         }
         let actor = Arc::new(Actor::spawn(role, root.clone(), self.owner, self.on_change.clone())?);
-        actors.insert(key, (revision, actor.clone()));
+        actors.insert(key, (Basis { revision, seen: files.taken() }, actor.clone()));
         Ok(actor)
     }
 }

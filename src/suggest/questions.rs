@@ -197,7 +197,7 @@ impl<'a> Compiler<'a> {
         if self.is_older_than(Version::new(2, 2, 0))? {
             return Ok(Arc::default());
         }
-        let actor = self.compilers.actor(Role::Exceptions, self.root(), &self.setup.settings)?;
+        let actor = self.compilers.actor(Role::Exceptions, &self.setup)?;
         let failure = actor.shared.status.lock().failure.clone();
         if let Some(failure @ Failure { kind: FailureKind::TimedOut, .. }) = failure {
             bail!("exception hints are off for {}: {failure}", self.root().file.display());
@@ -278,7 +278,7 @@ impl<'a> Compiler<'a> {
         modules: Arc<Modules>,
     ) -> anyhow::Result<Arc<Reply>> {
         let Question { role, verb, at: point, arguments, text, part, focus, deadline } = question;
-        let actor = self.compilers.actor(role, &setup.root, &setup.settings)?;
+        let actor = self.compilers.actor(role, &setup)?;
         let path = self.source.path();
         let shown = text.map_or(self.source.revision(), Revision::of);
         let key = Revision::of(&(
@@ -342,7 +342,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn state(&self) -> Option<State> {
-        let actor = self.compilers.actor(Role::Resident, self.root(), &self.setup.settings).ok()?;
+        let actor = self.compilers.actor(Role::Resident, &self.setup).ok()?;
         Some(actor.shared.status.lock().state.clone())
     }
 

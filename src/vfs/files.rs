@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,6 +24,7 @@ pub struct Traced<T> {
 }
 
 struct View {
+    taken: Instant,
     disk: Arc<Disk>,
     overlays: Arc<Overlays>,
     sources: Mutex<FxHashMap<OsString, Result<Arc<Source>, ReadError>>>,
@@ -38,13 +40,19 @@ enum Input {
 
 impl Files {
     pub fn new(disk: Arc<Disk>, overlays: Arc<Overlays>) -> Files {
-        let view = View { disk, overlays, sources: Mutex::default(), listings: Mutex::default() };
+        let (sources, listings) = Default::default();
+        let view = View { taken: Instant::now(), disk, overlays, sources, listings };
         Files { view: Arc::new(view), trace: None }
     }
 
     /// The same disk under other buffers.
     pub fn with_overlays(&self, overlays: Overlays) -> Files {
         Files::new(self.view.disk.clone(), Arc::new(overlays))
+    }
+
+    /// It shows every change that was made before this.
+    pub fn taken(&self) -> Instant {
+        self.view.taken
     }
 
     pub fn overlays(&self) -> &Arc<Overlays> {

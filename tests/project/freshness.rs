@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use nimlangserver::process::Cancelled;
+use nimlangserver::suggest::Compilers;
+
 use crate::fixture::Fixture;
 
 #[test]
@@ -108,4 +111,17 @@ fn a_retargeted_symlink_is_followed() {
         let graph = fixture.workspace.graph(&fixture.files(), &fixture.root("a.nim"));
         assert!(graph.contains(&fixture.path(format!("{version}/x.nim"))), "{version}");
     }
+}
+
+#[test]
+fn an_earlier_view_does_not_end_the_compiler_of_a_later_configuration() {
+    let fixture = Fixture::new("#- main.nim");
+    let (earlier, earlier_root) = (fixture.files(), fixture.root("main.nim"));
+    fixture.write("nim.cfg", "-d:later");
+    let (later, later_root) = (fixture.files(), fixture.root("main.nim"));
+    let compilers = Compilers::new(|| {});
+    compilers.warm(&later, &fixture.workspace, later_root.clone()).unwrap();
+    let late = compilers.warm(&earlier, &fixture.workspace, earlier_root);
+    assert!(late.unwrap_err().is::<Cancelled>());
+    assert_eq!(compilers.statuses()[0].root.fingerprint, later_root.fingerprint);
 }
