@@ -13,7 +13,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::DiagnosticsUpdate;
-use crate::ide::{self, Diagnostic, Verdict};
+use crate::ide::{self, Diagnostic, FileErrors, Verdict};
 use crate::project::RootId;
 use crate::suggest::Point;
 use crate::text::Change;
@@ -23,8 +23,7 @@ use crate::vfs::{Files, Revision, Source};
 pub struct Board {
     verdicts: FxHashMap<RootId, Held>,
     saved_verdicts: FxHashMap<RootId, Held>,
-    /// With the revision of the text that they were found in.
-    provisional: FxHashMap<PathBuf, (Revision, Vec<Diagnostic>)>,
+    provisional: FxHashMap<PathBuf, FileErrors>,
     shown: FxHashMap<PathBuf, Shown>,
 }
 
@@ -58,14 +57,23 @@ impl Board {
         };
     }
 
-    pub fn add_provisional(&mut self, source: &Source, errors: Vec<Diagnostic>) {
-        self.provisional.insert(source.path().to_owned(), (source.revision(), errors));
+    pub fn add_provisional(&mut self, errors: FileErrors) {
+        self.provisional.insert(errors.source.path().to_owned(), errors);
+    }
+
+    /// The latest word of either compiler on `path`, as a part of `root`.
+    pub fn last_errors(&self, root: &RootId, path: &Path) -> Option<FileErrors> {
+        self.provisional.get(path).cloned().or_else(|| {
+            let held = self.verdicts.get(root)?;
+            let errors = held.errors_in(path);
+            Some(FileErrors { source: held.verdict.graph.source(path)?.clone(), errors })
+        })
     }
 
     /// Whether the parser or nimsuggest has had its say on this very text.
     pub fn has_preview(&self, source: &Source) -> bool {
         let provisional = self.provisional.get(source.path());
-        provisional.is_some_and(|(revision, _)| *revision == source.revision())
+        provisional.is_some_and(|it| it.source.revision() == source.revision())
             || !source.tree().errors().is_empty()
     }
 
@@ -166,7 +174,7 @@ impl Board {
         let syntax_errors = ide::syntax_errors(source);
         let newer = match self.provisional.get(path) {
             _ if !syntax_errors.is_empty() => syntax_errors,
-            Some((_, errors)) => carried(errors, source),
+            Some(provisional) => carried(&provisional.errors, source),
             None => return ide::merged(found),
         };
         found.retain(|it| !it.is_error());
@@ -184,10 +192,13 @@ impl Held {
         Held { revision: Some(verdict.revision), verdict, by_file, is_current: true }
     }
 
+    fn errors_in(&self, path: &Path) -> Vec<Diagnostic> {
+        self.by_file.get(path).into_iter().flatten().filter(|it| it.is_error()).cloned().collect()
+    }
+
     /// Its errors in `path`, unless any text that it saw has changed since.
     fn standing_errors(&self, files: &Files, path: &Path) -> Vec<Diagnostic> {
-        let errors = self.by_file.get(path).into_iter().flatten().filter(|it| it.is_error());
-        let errors: Vec<_> = errors.cloned().collect();
+        let errors = self.errors_in(path);
         let is_same = |seen: &Arc<Source>| files.revision(seen.path()) == Some(seen.revision());
         if errors.is_empty() || self.verdict.graph.sources().all(is_same) {
             errors

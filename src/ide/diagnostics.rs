@@ -10,7 +10,7 @@ use super::placing::diagnostics;
 use super::{Snapshot, embedded_files};
 use crate::process::Priority;
 use crate::project::{Graph, Root, RootId};
-use crate::suggest::{Severity, Urgency};
+use crate::suggest::{Errors, Severity, Urgency};
 use crate::text::Change;
 use crate::tools;
 use crate::vfs::{FileRange, Revision, Source};
@@ -25,6 +25,13 @@ pub struct Diagnostic {
     pub related: Vec<(FileRange, String)>,
     /// For an undeclared name, the names in scope that the compiler finds close to it.
     pub spellings: Vec<String>,
+}
+
+/// What a compiler found in one version of a file.
+#[derive(Clone)]
+pub struct FileErrors {
+    pub source: Arc<Source>,
+    pub errors: Vec<Diagnostic>,
 }
 
 /// What `nim check` said about one root.
@@ -60,15 +67,25 @@ pub fn syntax_errors(source: &Arc<Source>) -> Vec<Diagnostic> {
     errors.collect()
 }
 
-/// nimsuggest's errors in `source`: a preview of what [`check`] will say.
+/// nimsuggest's errors in `source`: a preview of what [`check`] will say. In a large module it looks
+/// only at what has changed since `earlier`, or since the save, and the other errors stay.
 pub fn provisional_errors(
     snapshot: &Snapshot,
-    source: &Arc<Source>,
-) -> anyhow::Result<Vec<Diagnostic>> {
-    let compiler = snapshot.compiler(source, Urgency::Background);
-    let mut messages = compiler.errors()?;
-    messages.retain(|it| it.place.as_ref().is_some_and(|place| place.path == source.path()));
-    Ok(diagnostics(snapshot, compiler.root(), messages))
+    source: Arc<Source>,
+    earlier: Option<FileErrors>,
+) -> anyhow::Result<FileErrors> {
+    let saved = || snapshot.files.read_saved(source.path()).ok();
+    let (before, known) =
+        earlier.map_or_else(|| (saved(), Vec::new()), |it| (Some(it.source), it.errors));
+    let change = before.map(|before| Change::between(before.as_str(), source.as_str()));
+    let compiler = snapshot.compiler(&source, Urgency::Background);
+    let Errors { messages, within } = compiler.errors(change.map(|it| it.inserted))?;
+    let mut errors = diagnostics(snapshot, compiler.root(), messages);
+    if let Some((checked, change)) = within.zip(change) {
+        let carried = known.iter().filter_map(|error| error.carried(&source, change));
+        errors.extend(carried.filter(|it| !checked.contains_inclusive(it.location.range.start())));
+    }
+    Ok(FileErrors { source, errors })
 }
 
 /// Runs `nim check` on `root`, unless nothing that it reads has changed since the last time.

@@ -56,7 +56,7 @@ pub use completion::{
 };
 pub use definition::{Navigation, Target, declaration, definition};
 pub use diagnostics::{
-    CheckCache, Diagnostic, Verdict, check, known_verdict, merged, provisional_errors,
+    CheckCache, Diagnostic, FileErrors, Verdict, check, known_verdict, merged, provisional_errors,
     syntax_errors,
 };
 pub use exception_hints::ExceptionHints;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::syntax::{Node, NodeKind as N, TokenKind as T, Tree};
-use crate::text::{Name, TextRange, TextSize, same_identifier};
+use crate::text::{Name, TextRange, same_identifier};
 use crate::vfs::Source;
 
 /// Knows which routines of a program may evaluate an argument at compile time.
@@ -22,24 +22,26 @@ pub struct Evaluators<'a> {
 /// hands its arguments to, or `None` if it may evaluate them itself.
 struct Handlers(FxHashMap<Name, Option<Vec<Name>>>);
 
-/// `trees` are the files of one module, and the first holds `cursor`. Gives each one's new text, or
+/// `trees` are the files of one module, and the first holds `wanted`. Gives each one's new text, or
 /// `None` where nothing can go.
 pub fn focused(
     trees: &[Arc<Tree>],
-    cursor: TextSize,
+    wanted: TextRange,
     evaluators: &mut Evaluators,
 ) -> Vec<Option<String>> {
     let routines: Vec<_> = trees.iter().map(|tree| top_level_routines(tree.root())).collect();
     let Some(here) = trees.first() else { return Vec::new() };
-    // The compiler stops within the statement that holds the cursor.
+    // The compiler stops within the statement that holds the cursor, or the rest is not read.
+    let cursor = wanted.end();
     let around: Vec<_> = here.enclosing(cursor).filter(|node| node.kind() != N::Module).collect();
     let is_reordered = trees.iter().any(|tree| has_option(tree, "codeReordering"));
     let last = if is_reordered { Some(here.root()) } else { around.last().copied() };
     let end = last.map_or(cursor, |statement| statement.range().end());
-    let is_reached =
-        |node: Node| !std::ptr::eq(node.tree(), &**here) || node.range().start() <= end;
+    let is_here = |node: Node| std::ptr::eq(node.tree(), &**here);
+    let is_reached = |node: Node| !is_here(node) || node.range().start() <= end;
     let hidden_body = |routine: Node<'_>| {
-        removable_body(routine).filter(|_| around.iter().all(|it| *it != routine))
+        let is_wanted = is_here(routine) && wanted.contains_range(routine.range());
+        removable_body(routine).filter(|_| !is_wanted && around.iter().all(|it| *it != routine))
     };
 
     let mut unneeded: FxHashMap<Name, Vec<Node>> = FxHashMap::default();
@@ -92,17 +94,30 @@ fn without_bodies(text: &str, bodies: impl Iterator<Item = TextRange>) -> Option
     (copied > 0).then(|| shorter + &text[copied..])
 }
 
-fn top_level_routines(module: Node<'_>) -> Vec<Node<'_>> {
-    let (mut routines, mut pending) = (Vec::new(), vec![module]);
+/// `range`, widened to the top-level statements that it touches and to the one that starts before
+/// it, which may have lost its end.
+pub fn whole_statements(tree: &Tree, range: TextRange) -> TextRange {
+    let statements: Vec<_> = top_level(tree.root()).into_iter().map(Node::range).collect();
+    let first = statements.partition_point(|it| it.start() < range.start()).saturating_sub(1);
+    let touched = statements[first..].iter().take_while(|it| it.start() <= range.end());
+    touched.fold(range, |range, statement| range.cover(*statement))
+}
+
+/// In order, with the parts of a `when` in its place.
+fn top_level(module: Node<'_>) -> Vec<Node<'_>> {
+    let (mut statements, mut pending) = (Vec::new(), vec![module]);
     while let Some(node) = pending.pop() {
         match node.kind() {
-            N::Routine => routines.push(node),
             N::Module | N::When | N::Branch | N::Else | N::Block => pending.extend(node.children()),
-            _ => {}
+            _ => statements.push(node),
         }
     }
-    routines.sort_by_key(|routine| routine.range().start());
-    routines
+    statements.sort_by_key(|statement| statement.range().start());
+    statements
+}
+
+fn top_level_routines(module: Node<'_>) -> Vec<Node<'_>> {
+    top_level(module).into_iter().filter(|statement| statement.kind() == N::Routine).collect()
 }
 
 fn name_of(routine: Node<'_>) -> Name {
@@ -274,7 +289,8 @@ proc inferred(): auto =
         let main = format!("{before}\nproc later(): int =\n  1\nconst n = later() + size()\n");
         let trees = [main.as_str(), INCLUDED].map(|text| Arc::new(parse(text)));
         let library = Source::new("library.nim".into(), Arc::new(Text::new(LIBRARY)), false);
-        let texts = focused(&trees, TextSize::of(&before), &mut Evaluators::among([&library]));
+        let cursor = TextRange::empty(crate::text::TextSize::of(&before));
+        let texts = focused(&trees, cursor, &mut Evaluators::among([&library]));
         let mut names = Vec::new();
         for (text, tree) in texts.iter().zip(&trees) {
             let text = text.as_deref().unwrap_or(tree.text());

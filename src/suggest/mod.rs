@@ -10,6 +10,7 @@ mod actor;
 mod answers;
 mod backoff;
 mod compilers;
+mod errors;
 mod focus;
 mod hazards;
 mod invocation;
@@ -28,6 +29,7 @@ mod wire;
 
 pub use actor::{State, Status};
 pub use compilers::Compilers;
+pub use errors::Errors;
 pub use hazards::is_in_generic_code;
 pub use invocation::{Invocation, denial_advice};
 pub use message::{Message, Place, Point, Severity};

@@ -11,7 +11,7 @@ use super::actor::{Job, State};
 use super::compilers::Compilers;
 use super::focus::{self, Evaluators};
 use super::hazards::{is_in_generic_code, is_unsafe_to_complete};
-use super::message::{Message, Point, Severity};
+use super::message::Point;
 use super::modules::Modules;
 use super::pipe::{Failure, FailureKind};
 use super::queue::Urgency;
@@ -26,15 +26,6 @@ use crate::vfs::{Files, Revision, Source};
 
 /// How long completion waits for the compiler before it makes do with the index.
 const COMPLETION_PATIENCE: Duration = Duration::from_millis(1800);
-
-/// Errors that nimsuggest reports only because it has compiled the same declaration before.
-const FALSE_ERRORS: [&str; 5] = [
-    "method is not a base",
-    "cannot bind another '",
-    "invalid declaration order; cannot attach",
-    "method has lock level",
-    "type bound operation `",
-];
 
 /// The compiler of one file's root, as one request sees the files.
 #[derive(Clone)]
@@ -59,7 +50,7 @@ pub(super) struct Question<'a> {
     /// The same for a file that it includes.
     pub part: Option<(&'a Path, &'a str)>,
     /// Where the text may be [`focus::focused`].
-    pub focus: Option<TextSize>,
+    pub focus: Option<TextRange>,
     pub deadline: Option<Instant>,
 }
 
@@ -106,8 +97,7 @@ impl<'a> Compiler<'a> {
         }
         // `def` gives up compiling at the name, which in a type section can crash the next command.
         let verb = if tree.is_in_type_section(name.start()) { "dus" } else { "def" };
-        let question =
-            Question { focus: Some(name.start()), ..Question::new(verb, self.point_in(name)) };
+        let question = Question::new(verb, self.point_in(name)).focused_at(Some(name.start()));
         Ok(self.declared(&*self.ask(question)?, name))
     }
 
@@ -120,7 +110,7 @@ impl<'a> Compiler<'a> {
             return Ok(Vec::new());
         }
         let focus = is_in_one_routine(tree.covering(name.cover(wanted))).then_some(name.start());
-        let reply = self.ask(Question { focus, ..Question::new("dus", self.point_in(name)) })?;
+        let reply = self.ask(Question::new("dus", self.point_in(name)).focused_at(focus))?;
         let is_here =
             |row: &&Symbol| row.place.path == self.source.path() && self.is_spelt(row, name);
         let rows: Vec<_> = reply.symbols.iter().filter(is_here).collect();
@@ -148,7 +138,7 @@ impl<'a> Compiler<'a> {
     /// The routines that fit the call whose arguments start at `offset`, just after its `(`.
     pub fn overloads(&self, offset: TextSize) -> anyhow::Result<Arc<Reply>> {
         let at = Point::of(self.source.text(), offset);
-        self.ask(Question { focus: Some(offset), ..Question::new("con", at) })
+        self.ask(Question::new("con", at).focused_at(Some(offset)))
     }
 
     /// Each variable, constant and loop variable, or at least the one at `only`, by the start of
@@ -164,7 +154,7 @@ impl<'a> Compiler<'a> {
             is_in_one_routine(written.covering(*it)) && !is_in_generic_code(&written, it.start())
         };
         let focus = only.filter(is_local).map(|it| probed.moved(it.start()));
-        let outline = Question { focus, ..Question::new("outline", NOWHERE) };
+        let outline = Question::new("outline", NOWHERE).focused_at(focus);
         let mut replies = vec![self.ask(Question { text: Some(&probed.text), ..outline.clone() })?];
         // What an include file declares at its top level is listed only with the includer's own.
         if self.module() != self.source.path()
@@ -228,20 +218,6 @@ impl<'a> Compiler<'a> {
         Ok(reply.expansion.clone())
     }
 
-    /// The errors from compiling just this file's module. Quick, but only `nim check` is the truth.
-    pub fn errors(&self) -> anyhow::Result<Vec<Message>> {
-        ensure!(
-            !self.is_older_than(Version::new(2, 0, 0))?,
-            "this nimsuggest confuses the instances of generics after an edit"
-        );
-        let reply = self.ask(Question::new("chk", NOWHERE))?;
-        let is_credible = |message: &&Message| {
-            message.severity == Severity::Error
-                && !FALSE_ERRORS.iter().any(|kind| message.text.contains(kind))
-        };
-        Ok(reply.messages.iter().filter(is_credible).cloned().collect())
-    }
-
     fn suggest(&self, text: &str, cursor: TextSize) -> anyhow::Result<Arc<Reply>> {
         ensure!(
             !is_unsafe_to_complete(&self.source, cursor),
@@ -249,7 +225,7 @@ impl<'a> Compiler<'a> {
         );
         self.ask(Question {
             text: Some(text),
-            focus: Some(cursor),
+            focus: Some(TextRange::empty(cursor)),
             deadline: Some(Instant::now() + COMPLETION_PATIENCE),
             ..Question::new("sug", Point::of(self.source.text(), cursor))
         })
@@ -304,8 +280,8 @@ impl<'a> Compiler<'a> {
             starts,
             modules,
         };
-        if let Some(cursor) = focus {
-            self.focus(&mut query, cursor);
+        if let Some(wanted) = focus {
+            self.focus(&mut query, wanted);
         }
         let (reply, replies) = bounded(1);
         let (urgency, cancel) = (self.urgency, self.cancel.clone());
@@ -320,7 +296,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Rewrites every file of the module, but none that another module includes too.
-    fn focus(&self, query: &mut Query, cursor: TextSize) {
+    fn focus(&self, query: &mut Query, wanted: TextRange) {
         let is_own = |part: &Path| part == self.module() || self.graph.is_only_included(part);
         let mut others: Vec<_> = query.parts().into_iter().map(|part| &part.source).collect();
         others.retain(|part| part.path() != self.source.path());
@@ -329,7 +305,7 @@ impl<'a> Compiler<'a> {
         let trees: Vec<_> =
             [own].into_iter().chain(others.iter().map(|part| part.tree())).collect();
         let mut evaluators = Evaluators::among(self.graph.sources().map(Arc::as_ref));
-        let mut texts = focus::focused(&trees, cursor, &mut evaluators).into_iter();
+        let mut texts = focus::focused(&trees, wanted, &mut evaluators).into_iter();
         let focused = texts.next().flatten();
         let parts = others.into_iter().zip(texts).filter(|(part, _)| is_own(part.path()));
         query.rewritten_parts =
@@ -337,7 +313,7 @@ impl<'a> Compiler<'a> {
         query.rewritten = focused.or(query.rewritten.take());
     }
 
-    fn is_older_than(&self, version: Version) -> anyhow::Result<bool> {
+    pub(super) fn is_older_than(&self, version: Version) -> anyhow::Result<bool> {
         Ok(self.root().toolchain.clone()?.version.as_ref().is_some_and(|own| *own < version))
     }
 
@@ -399,6 +375,10 @@ impl Question<'_> {
             focus: None,
             deadline: None,
         }
+    }
+
+    pub(super) fn focused_at(self, cursor: Option<TextSize>) -> Self {
+        Question { focus: cursor.map(TextRange::empty), ..self }
     }
 }
 

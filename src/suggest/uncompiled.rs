@@ -52,7 +52,7 @@ impl Compiler<'_> {
         }
         let question = Question::new("def", self.point_in(name));
         let reply =
-            self.ask(Question { text: Some(text), focus: Some(name.start()), ..question })?;
+            self.ask(Question { text: Some(text), ..question.focused_at(Some(name.start())) })?;
         Ok(self.declared(&reply, name))
     }
 }

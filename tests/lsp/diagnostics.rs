@@ -28,14 +28,20 @@ fn an_error_in_unsaved_text_shows_survives_a_save_and_clears() {
 }
 
 #[cfg(unix)]
-#[test]
-fn the_parser_and_nimsuggest_report_before_nim_check_has() {
-    let project = Project::new("let a = 1\necho a\n");
+fn with_endless_nim_check(project: &Project) -> Editor {
     let path = project.program("nim", "exec sleep 600");
     let real = crate::support::tool("nimsuggest");
     project.program("nimsuggest", &format!("exec '{}' \"$@\"", real.display()));
-    let mut editor = Setup::new(&project).path(path).start();
+    let mut editor = Setup::new(project).path(path).start();
     editor.open(MAIN);
+    editor
+}
+
+#[cfg(unix)]
+#[test]
+fn the_parser_and_nimsuggest_report_before_nim_check_has() {
+    let project = Project::new("let a = 1\necho a\n");
+    let mut editor = with_endless_nim_check(&project);
     editor.replace(MAIN, "echo a", "echo (a");
     assert_eq!(editor.wait_for_errors(MAIN, true)["diagnostics"].as_array().unwrap().len(), 1);
     editor.replace(MAIN, "echo (a", "echo b");
@@ -46,6 +52,46 @@ fn the_parser_and_nimsuggest_report_before_nim_check_has() {
     }
     let provisional = editor.wait_for_errors(MAIN, true);
     assert_eq!(provisional["diagnostics"][0]["message"], "undeclared identifier: 'b'");
+}
+
+#[cfg(unix)]
+#[test]
+fn in_a_large_module_nimsuggest_checks_what_was_edited_and_the_other_errors_stay() {
+    if is_nim_1() {
+        return;
+    }
+    let code = "
+proc untouched() =
+  echo neverChecked
+proc first() =
+  echo 1
+when true:
+  proc second() =
+    echo 2
+  proc third() =
+    echo 3
+proc size(): int =
+  4
+static: doAssert size() == 4
+";
+    let project = Project::new(&format!("{code}{}", "# Makes the module large.\n".repeat(6000)));
+    let mut editor = with_endless_nim_check(&project);
+    editor.status_when(|status| status["nimsuggestInstances"][0]["pid"].is_u64());
+    let mut shows = |old: &str, new: &str, wanted: &[u64]| {
+        let from = editor.log.len();
+        editor.replace(MAIN, old, new);
+        editor.wait_for(from, |message| {
+            let Some(shown) = message["params"]["diagnostics"].as_array() else { return false };
+            let mut lines: Vec<_> = shown.iter().map(|it| &it["range"]["start"]["line"]).collect();
+            lines.dedup();
+            lines.into_iter().eq(wanted)
+        });
+    };
+    shows("echo 3", "echo three", &[8]);
+    shows("echo 1", "echo one", &[3, 8]);
+    shows("echo 2", "echo two", &[3, 6, 8]);
+    shows("proc first()", "proc first(one = 1)", &[6, 8]);
+    shows("two\n  proc third(", "2\n  proc third(three = 3", &[]);
 }
 
 #[test]

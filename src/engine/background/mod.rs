@@ -25,11 +25,11 @@ use super::board::Board;
 use super::watcher::Watcher;
 use super::{Event, State, Workers, warm_up};
 use crate::config::Verbosity;
-use crate::ide::{self, Diagnostic, Snapshot, Verdict};
+use crate::ide::{self, FileErrors, Snapshot, Verdict};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{MissingToolchain, Root, RootId};
 use crate::text::Text;
-use crate::vfs::{Revision, Source};
+use crate::vfs::Revision;
 
 /// Lets the requests that come with a keystroke go first.
 const KEYSTROKE_DELAY: Duration = Duration::from_millis(10);
@@ -47,7 +47,7 @@ pub enum Input {
     Pull(Pull),
     HintsWanted,
     Recheck,
-    Provisional(Arc<Source>, anyhow::Result<Vec<Diagnostic>>),
+    Provisional(anyhow::Result<FileErrors>),
     Checked(RootId, Revision, anyhow::Result<Arc<Verdict>>),
     SavedChecked(RootId, Cancel, anyhow::Result<Arc<Verdict>>),
     Surveyed(anyhow::Result<Survey>),
@@ -241,8 +241,8 @@ impl Background {
                 self.board.doubt_all();
                 return Some(Trigger::Reconfigured);
             }
-            Input::Provisional(source, Ok(errors)) => self.board.add_provisional(&source, errors),
-            Input::Provisional(_, Err(error)) => log::debug!("no provisional errors: {error:#}"),
+            Input::Provisional(Ok(errors)) => self.board.add_provisional(errors),
+            Input::Provisional(Err(error)) => log::debug!("no provisional errors: {error:#}"),
             Input::Checked(root, revision, outcome) => self.checked(root, revision, outcome),
             Input::SavedChecked(root, cancel, outcome) => {
                 self.saved_checked(root, &cancel, outcome)
@@ -352,11 +352,13 @@ impl Background {
 
     fn start_provisional(&mut self, snapshot: &Snapshot) {
         let Some(document) = snapshot.files.overlays().documents().last() else { return };
-        let (source, edited) = (document.source().clone(), document.source().clone());
+        let source = document.source().clone();
         if source.tree().errors().is_empty() {
+            let root = snapshot.workspace.root_of(&snapshot.files, source.path());
+            let earlier = self.board.last_errors(&root.id(), source.path());
             let snapshot = Snapshot { cancel: self.side_work.clone(), ..snapshot.clone() };
-            let errors = move || ide::provisional_errors(&snapshot, &source);
-            self.spawn(errors, |errors| Input::Provisional(edited, errors));
+            let errors = move || ide::provisional_errors(&snapshot, source, earlier);
+            self.spawn(errors, Input::Provisional);
         }
     }
 
