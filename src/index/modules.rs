@@ -176,18 +176,9 @@ impl Resolver<'_> {
         })
     }
 
-    /// `system`, and what the configuration imports with `--import`.
     fn implicit_modules(&self) -> &[IndexedFile] {
-        self.implicit.get_or_init(|| {
-            let root = &self.root().file;
-            let written = self.file(root);
-            let is_written = |path: &Path| {
-                let mut imports = written.iter().flat_map(IndexedFile::imports);
-                !has_stem(path, "system") && imports.any(|it| has_stem(path, &it.path[it.stem()]))
-            };
-            let edges = self.graph().imports_of(root).filter(|edge| !is_written(edge.file));
-            edges.filter_map(|edge| self.file(edge.file)).collect()
-        })
+        let read = || self.graph().implicit_modules().filter_map(|it| self.file(it)).collect();
+        self.implicit.get_or_init(read)
     }
 
     /// Adds `main` and, transitively, what it exports of other modules.

@@ -30,6 +30,8 @@ pub(super) struct Shape {
     /// The root first, then by distance from it.
     nodes: Vec<Node>,
     indices: FxHashMap<OsString, usize>,
+    /// The nodes that every module imports without saying so.
+    implicit: Vec<usize>,
     /// By node, the text of those in the unchanging library.
     settled_sources: OnceLock<Vec<Option<Arc<Source>>>>,
 }
@@ -83,6 +85,11 @@ impl Graph {
             file: &self.shape.nodes[link.node as usize].path,
             is_include: link.is_include,
         })
+    }
+
+    /// `system`, and what the configuration imports with `--import`.
+    pub fn implicit_modules(&self) -> impl Iterator<Item = &Path> {
+        self.shape.implicit.iter().map(|&node| self.shape.nodes[node].path.as_path())
     }
 
     /// The file whose `include` names `path`; of several, the nearest to the root.
@@ -173,7 +180,10 @@ impl Shape {
                 nodes.push(Node::new(stray.to_owned()));
             }
         }
-        Shape { nodes, indices, settled_sources: OnceLock::new() }
+        let implicit = search.implicit_modules.iter().filter_map(|(directory, module)| {
+            indices.get(resolver.resolve(directory, module)?.as_os_str()).copied()
+        });
+        Shape { implicit: implicit.collect(), nodes, indices, settled_sources: OnceLock::new() }
     }
 
     pub fn contains(&self, path: &Path) -> bool {
@@ -198,7 +208,7 @@ impl Shape {
 
 impl PartialEq for Shape {
     fn eq(&self, other: &Shape) -> bool {
-        self.nodes == other.nodes
+        self.nodes == other.nodes && self.implicit == other.implicit
     }
 }
 

@@ -68,7 +68,7 @@ pub enum State {
 
 pub struct Job {
     pub setup: Arc<Setup>,
-    /// Without one, the job starts the child if the budget has room.
+    /// Without one, the job gets a child ready for the open files, if the budget has room.
     pub query: Option<(Revision, Query)>,
     pub cancel: Cancel,
     pub reply: Sender<Outcome>,
@@ -93,6 +93,7 @@ struct Running {
     session: Session,
     slot: Slot,
     setup: Arc<Setup>,
+    /// For the whole root, which is an estimate if it started on less.
     fresh_bytes: u64,
     used: Instant,
     is_measured: bool,
@@ -165,6 +166,9 @@ impl Worker {
 
     fn serve(&mut self, job: &Job) -> Outcome {
         let Some((key, query)) = &job.query else {
+            if self.running.as_ref().is_some_and(|it| it.session.lags_behind(&job.setup)) {
+                self.ask(job, &Query::of_root(&job.setup)?)?;
+            }
             if self.running.is_none()
                 && let Some(slot) = Pool::global().spare(self.tenant(&job.setup))
             {
@@ -211,16 +215,18 @@ impl Worker {
     fn ask(&mut self, job: &Job, query: &Query) -> anyhow::Result<Option<Reply>> {
         let mut running = match self.running.take() {
             Some(running) => running,
-            None => self.start(&job.setup, Some(&job.cancel), |worker| match worker.role {
-                Role::Exceptions => Pool::global().transient(&job.cancel),
-                _ => Pool::global().resident(worker.tenant(&job.setup), &job.cancel),
-            })?,
+            None => {
+                self.start(&job.setup, Some((query, &job.cancel)), |worker| match worker.role {
+                    Role::Exceptions => Pool::global().transient(&job.cancel),
+                    _ => Pool::global().resident(worker.tenant(&job.setup), &job.cancel),
+                })?
+            }
         };
         running.slot.mark_busy();
         // The other roles may be loading more of the workspace, which the next query needs too.
         let wanted = (self.role == Role::Resident).then_some(&job.cancel);
         let patience = self.patience(&job.setup, &running.slot, wanted);
-        let reply = running.session.ask(&job.setup.files, query, &patience);
+        let reply = running.session.ask(&job.setup, query, &patience);
         // A shadow that could not be written is missing, and the child may read it at any time.
         let lacks_shadow = reply.as_ref().is_err_and(|error| error.is::<TempFailure>());
         if running.session.pipe().is_broken() || lacks_shadow || matches!(reply, Ok(None)) {
@@ -237,7 +243,7 @@ impl Worker {
     fn start(
         &mut self,
         setup: &Arc<Setup>,
-        wanted: Option<&Cancel>,
+        first: Option<(&Query, &Cancel)>,
         slot: impl FnOnce(&Worker) -> Result<Slot, Cancelled>,
     ) -> anyhow::Result<Running> {
         let texts = setup.root_modules().revision(None);
@@ -251,8 +257,9 @@ impl Worker {
         self.shared.is_evicted.store(false, Ordering::Relaxed);
         let since = Instant::now();
         self.report(|status| status.state = State::Starting { since });
-        let wanted = wanted.filter(|_| self.role == Role::Resident);
-        let session = Session::start(self.role, setup, &self.patience(setup, &slot, wanted));
+        let (query, wanted) = first.filter(|_| self.role == Role::Resident).unzip();
+        let asked = query.map(|query| query.source.path());
+        let session = Session::start(self.role, setup, asked, &self.patience(setup, &slot, wanted));
         let failure = session.as_ref().err().and_then(|error| error.downcast_ref::<Failure>());
         let at = Instant::now();
         let timed_out = failure.filter(|it| it.kind == FailureKind::TimedOut).map(|_| at - since);
@@ -266,8 +273,9 @@ impl Worker {
             });
         });
         let session = session?;
-        let fresh_bytes = session.pipe().child().resident_bytes();
-        let is_measured = slot.meter().record(fresh_bytes).is_ok();
+        let bytes = session.pipe().child().resident_bytes();
+        let is_measured = slot.meter().record(bytes).is_ok();
+        let fresh_bytes = (bytes as f64 * session.scale) as u64;
         Ok(Running { session, slot, setup: setup.clone(), fresh_bytes, used: at, is_measured })
     }
 

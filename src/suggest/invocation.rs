@@ -13,7 +13,7 @@ use crate::config::Settings;
 use crate::process::{self, Launch, TempFailure};
 use crate::project::{Graph, Root, RootKind, path_argument};
 use crate::text::same_identifier;
-use crate::vfs::{Files, Shadows, Source};
+use crate::vfs::{Files, Shadows};
 
 const ADVICE: &str =
     "Compile-time code may write files and run commands only with the setting `trust`.";
@@ -24,7 +24,7 @@ pub struct Invocation {
     pub shadows: Shadows,
     /// The files that the compiler reads from their shadows.
     pub unsaved: Vec<PathBuf>,
-    root: Arc<Root>,
+    pub(super) root: Arc<Root>,
     /// What the compiler calls the root file.
     staged_root: PathBuf,
     options: Vec<OsString>,
@@ -59,7 +59,7 @@ impl Invocation {
         for source in files.overlays().documents().iter().map(|document| document.source()) {
             let is_reached = graphs.iter().any(|graph| graph.contains(source.path()));
             if is_reached && files.is_unsaved(source) {
-                invocation.track(source)?;
+                invocation.track(source.path(), source.as_str())?;
             }
         }
         Ok(invocation)
@@ -149,15 +149,16 @@ impl Invocation {
         Ok(())
     }
 
-    fn track(&mut self, source: &Source) -> anyhow::Result<()> {
-        let shadow = self.shadows.write(source.path(), source.as_str())?;
+    /// Has the compiler read `text` in place of the file at `path`.
+    pub(super) fn track(&mut self, path: &Path, text: &str) -> anyhow::Result<()> {
+        let shadow = self.shadows.write(path, text)?;
         ensure!(
             !shadow.to_string_lossy().contains(','),
             "the compiler cannot read unsaved text from {}, whose name has a comma: use another \
              temporary directory",
             std::env::temp_dir().display()
         );
-        let mut original = self.staged(source.path()).to_owned();
+        let mut original = self.staged(path).to_owned();
         // The option is split at commas, and the compiler sees through a link.
         if original.to_string_lossy().contains(',') {
             original = self.shadows.alias(&original)?;
@@ -165,7 +166,7 @@ impl Invocation {
         let mut option = OsString::from("--trackDirty:");
         option.extend([shadow.as_os_str(), ",".as_ref(), original.as_os_str(), ",1,1".as_ref()]);
         self.options.push(option);
-        self.unsaved.push(source.path().to_owned());
+        self.unsaved.push(path.to_owned());
         Ok(())
     }
 }

@@ -100,6 +100,10 @@ impl Ledger {
         }
     }
 
+    pub fn has(&self, path: &Path) -> bool {
+        self.entry(path).is_some()
+    }
+
     /// Whether the compiler has been through `module` again since it started.
     pub fn is_recompiled(&self, module: &Module) -> bool {
         self.entry(module.path()).is_some_and(|entry| entry.is_recompiled)

@@ -17,6 +17,7 @@ mod invocation;
 mod ledger;
 mod message;
 mod modules;
+mod opening;
 mod pipe;
 mod questions;
 mod queue;

@@ -61,6 +61,10 @@ impl Modules {
         &self.0
     }
 
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(|module| module.source.as_str().len()).sum()
+    }
+
     /// The module at `path` and all that it includes.
     pub fn with_includes(&self, path: &Path) -> Vec<&Module> {
         let mut parts = Vec::from_iter(self.0.iter().position(|module| module.is(path)));

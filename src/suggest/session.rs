@@ -12,6 +12,7 @@ use super::invocation::Invocation;
 use super::ledger::{Ledger, Staleness};
 use super::message::Point;
 use super::modules::{Module, Modules};
+use super::opening::Opening;
 use super::pipe::{Failure, Patience, Pipe};
 use super::wire::{self, NOWHERE, Reply};
 use crate::config::Settings;
@@ -66,12 +67,23 @@ pub struct Session {
     /// imported would compile some other file.
     unproven: FxHashSet<PathBuf>,
     pub(super) probes: usize,
+    /// Whether it has seen only the [`Opening`] of its root.
+    is_partial: bool,
+    /// How many times as large the root is as what it was started on.
+    pub scale: f64,
+    /// Of the whole root, by that scale.
     pub start_up: Duration,
     pub is_used: bool,
 }
 
 impl Session {
-    pub fn start(role: Role, setup: &Setup, patience: &Patience) -> anyhow::Result<Session> {
+    /// `asked` is the file of the first query, if that is known.
+    pub fn start(
+        role: Role,
+        setup: &Setup,
+        asked: Option<&Path>,
+        patience: &Patience,
+    ) -> anyhow::Result<Session> {
         let Setup { files, root, graphs, settings } = setup;
         let toolchain = root.toolchain.clone()?;
         // A project's own `errorMax` would end the process at the first errors in its code.
@@ -87,7 +99,9 @@ impl Session {
 
         wire::quoted(&root.file)?;
         let graphs: Vec<&Graph> = graphs.iter().map(Arc::as_ref).collect();
-        let invocation = Invocation::new(files, root, &graphs)?;
+        let mut invocation = Invocation::new(files, root, &graphs)?;
+        let opening = (role == Role::Resident).then(|| Opening::of(setup, asked)).flatten();
+        let opening = opening.filter(|it| invocation.track(&root.file, &it.text).is_ok());
         let command = invocation.confined(toolchain.require_nimsuggest()?, &options, settings)?;
         let priority =
             if role == Role::Exceptions { Priority::Background } else { Priority::Interactive };
@@ -97,11 +111,14 @@ impl Session {
             .map_err(|error| blame_scripts(error, root))?;
 
         let mut ledger = Ledger::default();
-        ledger.compiled(setup.root_modules().list(), true);
+        let whole = setup.modules_with(std::slice::from_ref(&root.file));
+        let part = opening.as_ref().map(|opening| setup.modules_with(&opening.imports));
+        ledger.compiled(part.as_ref().unwrap_or(&whole).list(), true);
+        let scale = part.map_or(1.0, |part| whole.bytes() as f64 / part.bytes().max(1) as f64);
         let mut unproven: FxHashSet<PathBuf> = invocation.unsaved.iter().cloned().collect();
         let known = unproven.iter().chain([&root.file]).cloned().collect();
         unproven.remove(&root.file);
-        let start_up = started.elapsed();
+        let start_up = started.elapsed().mul_f64(scale);
         Ok(Session {
             role,
             pipe,
@@ -110,6 +127,8 @@ impl Session {
             known,
             unproven,
             probes: 0,
+            is_partial: opening.is_some(),
+            scale,
             start_up,
             is_used: false,
         })
@@ -119,13 +138,24 @@ impl Session {
         &self.pipe
     }
 
+    /// Whether a file is open that only the rest of the root leads to.
+    pub fn lags_behind(&self, setup: &Setup) -> bool {
+        self.is_partial && setup.open_modules().any(|module| !self.ledger.has(module))
+    }
+
     /// `None` if only a new process can answer.
     pub fn ask(
         &mut self,
-        files: &Files,
+        setup: &Setup,
         query: &Query,
         patience: &Patience,
     ) -> anyhow::Result<Option<Reply>> {
+        let (files, [_, module]) = (&setup.files, query.files());
+        let needs_rest =
+            self.is_partial && !(self.ledger.has(module) && self.knows(module, patience)?);
+        if needs_rest && !self.refresh(files, &Query::of_root(setup)?, patience)? {
+            return Ok(None);
+        }
         let is_current = match self.role {
             Role::Resident => self.refresh(files, query, patience)?,
             _ => self.extend(files, query, patience)?,
@@ -173,27 +203,34 @@ impl Session {
             log::debug!("replacing nimsuggest: {reason}");
             return Ok(false);
         }
+        // The rest of the root loads the new modules itself, in their true order.
+        let unfinished = (query.modules.list().last())
+            .filter(|root| self.is_partial && root.is(&self.invocation.root.file));
         let (mut known, mut unknown) = (Vec::new(), Vec::new());
-        for &(module, staleness) in
-            stale.iter().filter(|(module, _)| !module.is(query.source.path()))
-        {
+        for &(module, staleness) in &stale {
             let path = module.path();
+            if module.is(query.source.path()) || unfinished.is_some() && staleness == Staleness::New
+            {
+                continue;
+            }
             let is_known = self.knows(path, patience)?;
             if !module.is_include && !queried.contains(&path) {
                 if is_known && !self.unproven.contains(path) {
                     known.push(module);
                     continue;
                 }
-                unknown.extend((is_known || query.is_imported_directly(module)).then_some(path));
+                let is_missed = unfinished.is_none() && query.is_imported_directly(module);
+                unknown.extend((is_known || is_missed).then_some(path));
             }
             if is_known && staleness != Staleness::Inherited {
                 self.tell("mod", module, patience)?;
             }
         }
         // By name, since only that clears the instances of the module's earlier generics.
-        for module in known {
+        for module in known.into_iter().chain(unfinished) {
             self.tell("def", module, patience)?;
         }
+        self.is_partial &= unfinished.is_none();
         let [_, module] = queried;
         if self.unproven.contains(module) || !self.knows(module, patience)? {
             unknown.push(module);
@@ -264,15 +301,7 @@ impl Session {
     }
 
     pub(super) fn importing(&self, modules: &[&Path]) -> String {
-        let mut text = String::new();
-        for (index, path) in modules.iter().enumerate() {
-            let _ = writeln!(
-                text,
-                "from {} as m{index} import nil",
-                literal(self.invocation.staged(path))
-            );
-        }
-        text
+        importing(modules.iter().map(|path| self.invocation.staged(path)))
     }
 
     pub(super) fn command(
@@ -303,9 +332,37 @@ impl Setup {
     pub fn root_modules(&self) -> Modules {
         Modules::reached_from(self.graphs.first().map(|graph| (&**graph, &*self.root.file)))
     }
+
+    /// Those of the open files that are in the root's graph.
+    pub fn open_modules(&self) -> impl Iterator<Item = &Path> {
+        let open = self.files.overlays().documents().iter();
+        open.filter_map(|document| self.graphs.first()?.module_of(document.source().path()))
+    }
+
+    /// All that the compiler reads for `files`.
+    fn modules_with(&self, files: &[PathBuf]) -> Modules {
+        Modules::reached_from(self.graphs.first().into_iter().flat_map(|graph| {
+            let starts = graph.implicit_modules().chain(files.iter().map(PathBuf::as_path));
+            starts.map(move |start| (&**graph, start))
+        }))
+    }
 }
 
 impl Query {
+    /// Asks next to nothing, but has all of the root compiled first.
+    pub fn of_root(setup: &Setup) -> anyhow::Result<Query> {
+        Ok(Query {
+            verb: "known",
+            source: setup.files.read(&setup.root.file)?,
+            rewritten: None,
+            rewritten_parts: Vec::new(),
+            at: NOWHERE,
+            arguments: String::new(),
+            starts: vec![setup.root.file.clone()],
+            modules: Arc::new(setup.root_modules()),
+        })
+    }
+
     /// The file that it names and the module that this is part of, which it compiles.
     fn files(&self) -> [&Path; 2] {
         [self.source.path(), self.starts.first().map_or(self.source.path(), PathBuf::as_path)]
@@ -335,6 +392,12 @@ fn blame_scripts(mut error: anyhow::Error, root: &Root) -> anyhow::Error {
             format!("stopped in {} or a script before it: {cause}", script.display());
     }
     error
+}
+
+/// Code that has `modules` compiled, and takes no names from them.
+pub fn importing<'a>(modules: impl Iterator<Item = &'a Path>) -> String {
+    let line = |(index, path)| format!("from {} as m{index} import nil\n", literal(path));
+    modules.enumerate().map(line).collect()
 }
 
 /// `path` as the string of an import, in which `$` starts a substitution.

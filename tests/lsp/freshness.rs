@@ -12,7 +12,7 @@ const MODULES: [(&str, &[&str]); 6] = [
     ("c", &["a"]),
     ("d", &["b", "c"]),
     ("e", &["d", "a"]),
-    ("main", &["e", "b"]),
+    ("main", &["b", "c", "e"]),
 ];
 const LITERALS: [(&str, &str); 4] =
     [("1", "int"), ("'a'", "char"), ("true", "bool"), ("\"a\"", "string")];

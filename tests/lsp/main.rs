@@ -20,6 +20,7 @@ mod importing;
 mod lifecycle;
 mod moving;
 mod navigation;
+mod opening;
 mod protocol;
 mod renaming;
 mod settings;
