@@ -40,6 +40,8 @@ struct Held {
     /// Of what it saw. `None` once it is no longer believed.
     revision: Option<Revision>,
     is_current: bool,
+    /// Whether this or an earlier verdict on its root had no errors.
+    has_been_clean: bool,
 }
 
 impl Board {
@@ -47,7 +49,9 @@ impl Board {
         if verdict.breakdown.is_none() {
             self.provisional.retain(|path, _| !verdict.graph.contains(path));
         }
-        self.verdicts.insert(root, Held::new(verdict));
+        let mut held = Held::new(verdict);
+        held.has_been_clean |= self.verdicts.get(&root).is_some_and(|it| it.has_been_clean);
+        self.verdicts.insert(root, held);
     }
 
     pub fn set_saved_verdict(&mut self, root: RootId, verdict: Option<Arc<Verdict>>) {
@@ -94,10 +98,14 @@ impl Board {
         self.verdicts.get(root).is_some_and(|held| held.is_current)
     }
 
-    pub fn has_errors(&self, root: &RootId) -> bool {
-        self.verdicts
-            .get(root)
-            .is_some_and(|held| held.verdict.diagnostics.iter().any(Diagnostic::is_error))
+    /// Whether it has an error that the user may be mending: one in an open file, or a new one. A
+    /// root that was broken all along is not worth a check at every pause in typing.
+    pub fn has_pressing_errors(&self, files: &Files, root: &RootId) -> bool {
+        self.verdicts.get(root).is_some_and(|held| {
+            let mut errors = held.verdict.diagnostics.iter().filter(|it| it.is_error());
+            let is_open = |path| files.overlays().by_real_path(path).is_some();
+            errors.any(|it| held.has_been_clean || is_open(it.location.source.path()))
+        })
     }
 
     pub fn has_saved_errors(&self, root: &RootId) -> bool {
@@ -189,7 +197,14 @@ impl Held {
             let path = diagnostic.location.source.path().to_owned();
             by_file.entry(path).or_default().push(diagnostic.clone());
         }
-        Held { revision: Some(verdict.revision), verdict, by_file, is_current: true }
+        let has_been_clean = !verdict.diagnostics.iter().any(Diagnostic::is_error);
+        Held {
+            revision: Some(verdict.revision),
+            verdict,
+            by_file,
+            is_current: true,
+            has_been_clean,
+        }
     }
 
     fn errors_in(&self, path: &Path) -> Vec<Diagnostic> {

@@ -52,6 +52,38 @@ impl Editor {
 }
 
 #[test]
+fn typing_checks_a_program_that_it_broke_but_not_one_that_was_broken_all_along() {
+    let project = Project::new(
+        r#"
+#- tools.nimble
+bin = @["first", "sound", "broken"]
+#- shared.nim
+const rate* = 2
+#- first.nim
+import shared
+export shared
+#- sound.nim
+import shared
+const doubled* = rate
+#- broken.nim
+import shared
+const tripled* = bonus
+"#,
+    );
+    let mut editor = Editor::start(&project, &["shared.nim"]);
+    let lacks_bonus = ["2: undeclared identifier: 'bonus'"];
+    assert_eq!(editor.errors("broken.nim"), lacks_bonus);
+    editor.replace("shared.nim", "rate*", "tariff*");
+    editor.save("shared.nim");
+    assert_eq!(editor.errors("sound.nim"), [format!("2: {UNDECLARED}")]);
+    editor.replace("shared.nim", "const", "const rate* = 2\nconst bonus* = 3\nconst");
+    assert_eq!(editor.errors("sound.nim"), NONE);
+    assert_eq!(editor.errors("broken.nim"), lacks_bonus);
+    editor.save("shared.nim");
+    assert_eq!(editor.errors("broken.nim"), NONE);
+}
+
+#[test]
 fn a_save_checks_the_tests_that_reach_the_file_and_no_others() {
     let project = Project::new(PACKAGE);
     let mut editor = Editor::start(&project, &[PRICES]);

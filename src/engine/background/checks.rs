@@ -43,8 +43,8 @@ impl Background {
         overtaken.for_each(|(_, (_, cancel))| cancel.cancel());
         for (root, needed_from) in roots {
             let id = root.id();
-            let is_needed =
-                extent.is_some_and(|it| it >= needed_from || self.board.has_errors(&id));
+            let is_needed = extent
+                .is_some_and(|it| it >= needed_from || self.board.has_pressing_errors(files, &id));
             if !is_needed || self.board.is_current(&id) || self.checks.contains_key(&id) {
                 continue;
             }
