@@ -40,18 +40,29 @@ struct Held {
     /// Of what it saw. `None` once it is no longer believed.
     revision: Option<Revision>,
     is_current: bool,
-    /// Whether this or an earlier verdict on its root had no errors.
-    has_been_clean: bool,
+    past: Past,
+}
+
+/// What the verdicts on a root have shown so far. It only ever rises.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Past {
+    Unknown,
+    BrokenAsSaved,
+    OnceClean,
 }
 
 impl Board {
-    pub fn add_verdict(&mut self, root: RootId, verdict: Arc<Verdict>) {
+    pub fn add_verdict(&mut self, files: &Files, root: RootId, verdict: Arc<Verdict>) {
         if verdict.breakdown.is_none() {
             self.provisional.retain(|path, _| !verdict.graph.contains(path));
         }
-        let mut held = Held::new(verdict);
-        held.has_been_clean |= self.verdicts.get(&root).is_some_and(|it| it.has_been_clean);
-        self.verdicts.insert(root, held);
+        let now = match verdict.diagnostics.iter().any(Diagnostic::is_error) {
+            false => Past::OnceClean,
+            true if verdict.graph.sources().any(|it| files.is_unsaved(it)) => Past::Unknown,
+            true => Past::BrokenAsSaved,
+        };
+        let past = self.verdicts.get(&root).map_or(now, |held| held.past.max(now));
+        self.verdicts.insert(root, Held { past, ..Held::new(verdict) });
     }
 
     pub fn set_saved_verdict(&mut self, root: RootId, verdict: Option<Arc<Verdict>>) {
@@ -104,7 +115,7 @@ impl Board {
         self.verdicts.get(root).is_some_and(|held| {
             let mut errors = held.verdict.diagnostics.iter().filter(|it| it.is_error());
             let is_open = |path| files.overlays().by_real_path(path).is_some();
-            errors.any(|it| held.has_been_clean || is_open(it.location.source.path()))
+            errors.any(|it| held.past != Past::BrokenAsSaved || is_open(it.location.source.path()))
         })
     }
 
@@ -197,13 +208,12 @@ impl Held {
             let path = diagnostic.location.source.path().to_owned();
             by_file.entry(path).or_default().push(diagnostic.clone());
         }
-        let has_been_clean = !verdict.diagnostics.iter().any(Diagnostic::is_error);
         Held {
             revision: Some(verdict.revision),
             verdict,
             by_file,
             is_current: true,
-            has_been_clean,
+            past: Past::Unknown,
         }
     }
 

@@ -225,6 +225,23 @@ impl IndexedFile {
         all.iter().filter(move |occurrence| Some(occurrence.name) == id).copied()
     }
 
+    /// Those that start within `range`, without the code that a `quote` only generates.
+    pub fn unquoted_occurrences_in(&self, range: TextRange) -> impl Iterator<Item = Occurrence> {
+        let index = &self.index;
+        let within = index.occurrences_before(range.start())..index.occurrences_before(range.end());
+        let is_quote = |id| matches!(index.region(id).kind, RegionKind::Quote);
+        let all = self.occurrences()[within].iter().copied();
+        all.filter(move |it| !index.outwards(it.region).any(is_quote))
+    }
+
+    /// Under any `when`.
+    pub fn top_level_declarations_named(
+        &self,
+        name: &str,
+    ) -> impl Iterator<Item = Declaration> + use<'_> {
+        self.index.declared(Key::new(name), MODULE).iter().map(|&id| self.declaration(id))
+    }
+
     /// The occurrence that touches `offset`. Between a name and an operator, the name wins.
     pub fn occurrence_at(&self, offset: TextSize) -> Option<Occurrence> {
         let started = self.occurrences().partition_point(|occurrence| occurrence.start <= offset);

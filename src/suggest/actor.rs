@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 
 use super::answers::Answers;
 use super::backoff::Backoff;
+use super::opening::Opening;
 use super::pipe::{Failure, FailureKind, Patience};
 use super::queue::{Queue, Urgency};
 use super::session::{Query, Role, Session, Setup};
@@ -87,6 +88,8 @@ struct Worker {
     backoff: Backoff,
     /// How long the last start took, or lasted before it timed out.
     start_up: Option<Duration>,
+    /// Set once a child has proved too little, so that the starts do not multiply.
+    needs_whole_root: bool,
 }
 
 struct Running {
@@ -115,8 +118,17 @@ impl Actor {
         });
         let bell = bounded(1);
         let actor = Actor { shared: shared.clone(), bell: bell.0.clone() };
-        let (running, backoff, start_up) = (None, Backoff::default(), None);
-        let worker = Worker { role, owner, shared, bell, on_change, running, backoff, start_up };
+        let worker = Worker {
+            role,
+            owner,
+            shared,
+            bell,
+            on_change,
+            running: None,
+            backoff: Backoff::default(),
+            start_up: None,
+            needs_whole_root: false,
+        };
         thread::Builder::new().name("nimsuggest".into()).spawn(|| worker.run())?;
         Ok(actor)
     }
@@ -166,8 +178,12 @@ impl Worker {
 
     fn serve(&mut self, job: &Job) -> Outcome {
         let Some((key, query)) = &job.query else {
-            if self.running.as_ref().is_some_and(|it| it.session.lags_behind(&job.setup)) {
-                self.ask(job, &Query::of_root(&job.setup)?)?;
+            let lacks = |it: &Running| {
+                job.setup.open_modules().any(|open| it.session.left_out.contains(open))
+            };
+            if self.running.as_ref().is_some_and(lacks) {
+                self.needs_whole_root = true;
+                self.stop_child();
             }
             if self.running.is_none()
                 && let Some(slot) = Pool::global().spare(self.tenant(&job.setup))
@@ -226,7 +242,8 @@ impl Worker {
         // The other roles may be loading more of the workspace, which the next query needs too.
         let wanted = (self.role == Role::Resident).then_some(&job.cancel);
         let patience = self.patience(&job.setup, &running.slot, wanted);
-        let reply = running.session.ask(&job.setup, query, &patience);
+        let reply = running.session.ask(&job.setup.files, query, &patience);
+        self.needs_whole_root |= matches!(reply, Ok(None));
         // A shadow that could not be written is missing, and the child may read it at any time.
         let lacks_shadow = reply.as_ref().is_err_and(|error| error.is::<TempFailure>());
         if running.session.pipe().is_broken() || lacks_shadow || matches!(reply, Ok(None)) {
@@ -257,9 +274,16 @@ impl Worker {
         self.shared.is_evicted.store(false, Ordering::Relaxed);
         let since = Instant::now();
         self.report(|status| status.state = State::Starting { since });
-        let (query, wanted) = first.filter(|_| self.role == Role::Resident).unzip();
-        let asked = query.map(|query| query.source.path());
-        let session = Session::start(self.role, setup, asked, &self.patience(setup, &slot, wanted));
+        let is_resident = self.role == Role::Resident;
+        let (query, wanted) = first.filter(|_| is_resident).unzip();
+        let opening = (is_resident && !self.needs_whole_root)
+            .then(|| Opening::of(setup, query.map(|query| query.source.path())));
+        let session = Session::start(
+            self.role,
+            setup,
+            opening.flatten(),
+            &self.patience(setup, &slot, wanted),
+        );
         let failure = session.as_ref().err().and_then(|error| error.downcast_ref::<Failure>());
         let at = Instant::now();
         let timed_out = failure.filter(|it| it.kind == FailureKind::TimedOut).map(|_| at - since);

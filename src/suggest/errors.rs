@@ -40,7 +40,7 @@ impl Compiler<'_> {
         let edited = edited.filter(|_| bytes > MAX_BYTES_CHECKED_WHOLE);
         let within = edited.map(|range| focus::whole_statements(&self.source.tree(), range));
         let reply = self.ask(Question { focus: within, ..Question::new("chk", NOWHERE) })?;
-        // Elsewhere, an error may come only of the bodies that were hidden.
+        // Elsewhere, the hidden bodies would hide some errors and cause others.
         let lines = within.map(|it| text.line_of(it.start()) + 1..=text.line_of(it.end()) + 1);
         let is_credible = |message: &&Message| {
             let place = message.place.as_ref().filter(|place| place.path == path);

@@ -23,22 +23,22 @@ pub struct Evaluators<'a> {
 struct Handlers(FxHashMap<Name, Option<Vec<Name>>>);
 
 /// `trees` are the files of one module, and the first holds `wanted`. Gives each one's new text, or
-/// `None` where nothing can go.
+/// `None` where nothing can go. If the compiler `stops` there, the first file ends there too: it does
+/// not stop where it finds nothing, and must not go on to run a body that is hidden.
 pub fn focused(
     trees: &[Arc<Tree>],
     wanted: TextRange,
+    stops: bool,
     evaluators: &mut Evaluators,
 ) -> Vec<Option<String>> {
     let routines: Vec<_> = trees.iter().map(|tree| top_level_routines(tree.root())).collect();
     let Some(here) = trees.first() else { return Vec::new() };
-    // The compiler stops within the statement that holds the cursor, or the rest is not read.
-    let cursor = wanted.end();
-    let around: Vec<_> = here.enclosing(cursor).filter(|node| node.kind() != N::Module).collect();
-    let is_reordered = trees.iter().any(|tree| has_option(tree, "codeReordering"));
-    let last = if is_reordered { Some(here.root()) } else { around.last().copied() };
-    let end = last.map_or(cursor, |statement| statement.range().end());
+    let around: Vec<_> = here.enclosing(wanted.end()).collect();
+    let is_cut = stops && !trees.iter().any(|tree| has_option(tree, "codeReordering"));
+    let starts = here.root().children().map(|statement| statement.range().start());
+    let cut = starts.filter(|_| is_cut).find(|start| *start > wanted.end());
     let is_here = |node: Node| std::ptr::eq(node.tree(), &**here);
-    let is_reached = |node: Node| !is_here(node) || node.range().start() <= end;
+    let is_reached = |node: Node| !is_here(node) || cut.is_none_or(|it| node.range().start() < it);
     let hidden_body = |routine: Node<'_>| {
         let is_wanted = is_here(routine) && wanted.contains_range(routine.range());
         removable_body(routine).filter(|_| !is_wanted && around.iter().all(|it| *it != routine))
@@ -76,10 +76,11 @@ pub fn focused(
     }
 
     let may_go =
-        |routine: &&Node| !is_reached(**routine) || unneeded.contains_key(&name_of(**routine));
+        |routine: &&Node| is_reached(**routine) && unneeded.contains_key(&name_of(**routine));
     let rewrite = |(tree, routines): (&Arc<Tree>, &Vec<Node>)| {
         let bodies = routines.iter().filter(may_go).filter_map(|it| hidden_body(*it));
-        without_bodies(tree.text(), bodies)
+        let kept = cut.filter(|_| is_here(tree.root())).map(|cut| &tree.text()[..cut.into()]);
+        without_bodies(kept.unwrap_or(tree.text()), bodies).or(kept.map(str::to_owned))
     };
     trees.iter().zip(&routines).map(rewrite).collect()
 }
@@ -290,11 +291,13 @@ proc inferred(): auto =
         let trees = [main.as_str(), INCLUDED].map(|text| Arc::new(parse(text)));
         let library = Source::new("library.nim".into(), Arc::new(Text::new(LIBRARY)), false);
         let cursor = TextRange::empty(crate::text::TextSize::of(&before));
-        let texts = focused(&trees, cursor, &mut Evaluators::among([&library]));
+        let texts = focused(&trees, cursor, true, &mut Evaluators::among([&library]));
         let mut names = Vec::new();
         for (text, tree) in texts.iter().zip(&trees) {
             let text = text.as_deref().unwrap_or(tree.text());
-            assert_eq!(text.lines().count(), tree.text().lines().count());
+            let is_cut =
+                !text.contains("const n = later") && tree.text().contains("const n = later");
+            assert_eq!(text.lines().count() + 3 * usize::from(is_cut), tree.text().lines().count());
             let tree = parse(text);
             let is_whole = |it: &Node| it.child(N::Block).is_some_and(|it| it.text() != "discard");
             names.extend(top_level_routines(tree.root()).into_iter().filter(is_whole).map(name_of));

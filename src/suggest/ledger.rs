@@ -6,11 +6,12 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::modules::{Module, Modules};
-use crate::vfs::Revision;
+use crate::vfs::{Revision, Source};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -24,6 +25,7 @@ struct Entry {
     /// False after a query, which stops at the cursor or compiles a rewritten text.
     is_whole: bool,
     is_recompiled: bool,
+    first_version: Arc<Source>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -92,6 +94,7 @@ impl Ledger {
             let is_recompiled = self.entry(module.path()).is_some();
             let entry = Entry {
                 is_recompiled,
+                first_version: self.first_version(module).unwrap_or(&module.source).clone(),
                 identity: module.identity,
                 compiled_at: self.clock,
                 is_whole,
@@ -100,8 +103,9 @@ impl Ledger {
         }
     }
 
-    pub fn has(&self, path: &Path) -> bool {
-        self.entry(path).is_some()
+    /// The version of `module` that the compiler was given first.
+    pub fn first_version(&self, module: &Module) -> Option<&Arc<Source>> {
+        self.entry(module.path()).map(|entry| &entry.first_version)
     }
 
     /// Whether the compiler has been through `module` again since it started.

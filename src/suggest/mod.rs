@@ -11,6 +11,7 @@ mod answers;
 mod backoff;
 mod compilers;
 mod errors;
+mod evaluated;
 mod focus;
 mod hazards;
 mod invocation;

@@ -1,25 +1,34 @@
 //! Starts the compiler on no more of its root than the user needs.
 //!
 //! The root's text is cut off after the import that leads to the last of the wanted files. Up to
-//! there the compiler does just what it would do for the whole root, so no answer can differ.
+//! there the compiler does just what it would do for the whole root. It cannot go on to the rest
+//! later, since each question runs its module's compile-time code again: that takes a new process.
 
 use std::path::{Path, PathBuf};
 
-use super::modules::Modules;
+use rustc_hash::FxHashSet;
+
+use super::modules::{Module, Modules};
 use super::session::{Setup, importing};
 use crate::syntax::{self, ImportKind};
+
+/// Any less of a saving is not worth the risk of a second start.
+const MIN_SCALE: f64 = 1.2;
 
 /// The first part of a root.
 pub struct Opening {
     /// Shown in place of the root's own.
     pub text: String,
-    /// The files that it imports and includes.
-    pub imports: Vec<PathBuf>,
+    pub modules: Modules,
+    /// The root, and the other files that only the rest of it leads to, outside the library.
+    pub left_out: FxHashSet<PathBuf>,
+    /// How many times as much code the whole root leads to.
+    pub scale: f64,
 }
 
 impl Opening {
     /// As far as the open files and `asked` need it. `None` if there are none, or if they need
-    /// the root itself.
+    /// most of the root.
     pub fn of(setup: &Setup, asked: Option<&Path>) -> Option<Opening> {
         let (Setup { files, root, .. }, graph) = (setup, setup.graphs.first()?);
         let tree = graph.source(&root.file)?.tree();
@@ -48,10 +57,16 @@ impl Opening {
             let kept = imports.partition_point(|(_, it)| it.statement.range().start() < end);
             (format!("{}\n", &tree.text()[..end.into()]), kept)
         };
-        let imports: Vec<_> = imports[..kept].iter().map(|(file, _)| file.clone()).collect();
-        let reached = Modules::reached_from(imports.iter().map(|file| (&**graph, &**file)));
+        let modules = setup.modules_with(imports[..kept].iter().map(|(file, _)| &**file));
+        let whole = setup.modules_with([&*root.file]);
+        let scale = whole.bytes() as f64 / modules.bytes().max(1) as f64;
+        let read: FxHashSet<_> = modules.list().iter().map(Module::path).collect();
+        let is_own = |path: &Path| root.library().is_none_or(|it| !path.starts_with(it));
+        let rest =
+            whole.list().iter().map(Module::path).filter(|it| !read.contains(it) && is_own(it));
+        let left_out: FxHashSet<_> = rest.map(Path::to_owned).collect();
         // A module that imports the root would see it cut off.
-        let is_apart = reached.list().iter().all(|module| !module.is(&root.file));
-        is_apart.then_some(Opening { text, imports })
+        let is_usable = left_out.contains(&root.file) && scale >= MIN_SCALE;
+        is_usable.then_some(Opening { text, modules, left_out, scale })
     }
 }

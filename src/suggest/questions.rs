@@ -305,7 +305,8 @@ impl<'a> Compiler<'a> {
         let trees: Vec<_> =
             [own].into_iter().chain(others.iter().map(|part| part.tree())).collect();
         let mut evaluators = Evaluators::among(self.graph.sources().map(Arc::as_ref));
-        let mut texts = focus::focused(&trees, wanted, &mut evaluators).into_iter();
+        let mut texts =
+            focus::focused(&trees, wanted, query.stops_at_cursor(), &mut evaluators).into_iter();
         let focused = texts.next().flatten();
         let parts = others.into_iter().zip(texts).filter(|(part, _)| is_own(part.path()));
         query.rewritten_parts =

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use anyhow::ensure;
 use rustc_hash::FxHashSet;
 
+use super::evaluated;
 use super::hazards::piles_up_exports;
 use super::invocation::Invocation;
 use super::ledger::{Ledger, Staleness};
@@ -67,8 +69,8 @@ pub struct Session {
     /// imported would compile some other file.
     unproven: FxHashSet<PathBuf>,
     pub(super) probes: usize,
-    /// Whether it has seen only the [`Opening`] of its root.
-    is_partial: bool,
+    /// If it was started on an [`Opening`], the files that only the rest of the root leads to.
+    pub left_out: FxHashSet<PathBuf>,
     /// How many times as large the root is as what it was started on.
     pub scale: f64,
     /// Of the whole root, by that scale.
@@ -77,11 +79,10 @@ pub struct Session {
 }
 
 impl Session {
-    /// `asked` is the file of the first query, if that is known.
     pub fn start(
         role: Role,
         setup: &Setup,
-        asked: Option<&Path>,
+        opening: Option<Opening>,
         patience: &Patience,
     ) -> anyhow::Result<Session> {
         let Setup { files, root, graphs, settings } = setup;
@@ -100,8 +101,10 @@ impl Session {
         wire::quoted(&root.file)?;
         let graphs: Vec<&Graph> = graphs.iter().map(Arc::as_ref).collect();
         let mut invocation = Invocation::new(files, root, &graphs)?;
-        let opening = (role == Role::Resident).then(|| Opening::of(setup, asked)).flatten();
-        let opening = opening.filter(|it| invocation.track(&root.file, &it.text).is_ok());
+        // Of an unsaved file, the compiler cannot say whether the opening has led to it.
+        let opening = opening.filter(|it| {
+            invocation.unsaved.is_empty() && invocation.track(&root.file, &it.text).is_ok()
+        });
         let command = invocation.confined(toolchain.require_nimsuggest()?, &options, settings)?;
         let priority =
             if role == Role::Exceptions { Priority::Background } else { Priority::Interactive };
@@ -111,10 +114,11 @@ impl Session {
             .map_err(|error| blame_scripts(error, root))?;
 
         let mut ledger = Ledger::default();
-        let whole = setup.modules_with(std::slice::from_ref(&root.file));
-        let part = opening.as_ref().map(|opening| setup.modules_with(&opening.imports));
-        ledger.compiled(part.as_ref().unwrap_or(&whole).list(), true);
-        let scale = part.map_or(1.0, |part| whole.bytes() as f64 / part.bytes().max(1) as f64);
+        let (modules, left_out, scale) = match opening {
+            Some(Opening { modules, left_out, scale, .. }) => (modules, left_out, scale),
+            None => (setup.modules_with([&*root.file]), FxHashSet::default(), 1.0),
+        };
+        ledger.compiled(modules.list(), true);
         let mut unproven: FxHashSet<PathBuf> = invocation.unsaved.iter().cloned().collect();
         let known = unproven.iter().chain([&root.file]).cloned().collect();
         unproven.remove(&root.file);
@@ -127,7 +131,7 @@ impl Session {
             known,
             unproven,
             probes: 0,
-            is_partial: opening.is_some(),
+            left_out,
             scale,
             start_up,
             is_used: false,
@@ -138,24 +142,13 @@ impl Session {
         &self.pipe
     }
 
-    /// Whether a file is open that only the rest of the root leads to.
-    pub fn lags_behind(&self, setup: &Setup) -> bool {
-        self.is_partial && setup.open_modules().any(|module| !self.ledger.has(module))
-    }
-
     /// `None` if only a new process can answer.
     pub fn ask(
         &mut self,
-        setup: &Setup,
+        files: &Files,
         query: &Query,
         patience: &Patience,
     ) -> anyhow::Result<Option<Reply>> {
-        let (files, [_, module]) = (&setup.files, query.files());
-        let needs_rest =
-            self.is_partial && !(self.ledger.has(module) && self.knows(module, patience)?);
-        if needs_rest && !self.refresh(files, &Query::of_root(setup)?, patience)? {
-            return Ok(None);
-        }
         let is_current = match self.role {
             Role::Resident => self.refresh(files, query, patience)?,
             _ => self.extend(files, query, patience)?,
@@ -178,12 +171,11 @@ impl Session {
         let mut reply = Reply::parse(&self.pipe.send(&line, patience)?);
         reply.places_mut().for_each(|place| self.invocation.unstage(place));
         if self.role == Role::Resident {
-            let stops_at_cursor = matches!(query.verb, "def" | "sug" | "con");
             let is_rewritten = |path: &Path| query.rewritten_parts.iter().any(|it| it.0 == path);
             let mut compiled = query.parts();
             compiled.retain(|it| query.files().contains(&it.path()) || is_rewritten(it.path()));
             let is_whole = query.rewritten.is_none() && query.rewritten_parts.is_empty();
-            self.ledger.compiled(compiled, is_whole && !stops_at_cursor);
+            self.ledger.compiled(compiled, is_whole && !query.stops_at_cursor());
         }
         self.is_used = true;
         Ok(Some(reply))
@@ -203,34 +195,27 @@ impl Session {
             log::debug!("replacing nimsuggest: {reason}");
             return Ok(false);
         }
-        // The rest of the root loads the new modules itself, in their true order.
-        let unfinished = (query.modules.list().last())
-            .filter(|root| self.is_partial && root.is(&self.invocation.root.file));
         let (mut known, mut unknown) = (Vec::new(), Vec::new());
-        for &(module, staleness) in &stale {
+        for &(module, staleness) in
+            stale.iter().filter(|(module, _)| !module.is(query.source.path()))
+        {
             let path = module.path();
-            if module.is(query.source.path()) || unfinished.is_some() && staleness == Staleness::New
-            {
-                continue;
-            }
             let is_known = self.knows(path, patience)?;
             if !module.is_include && !queried.contains(&path) {
                 if is_known && !self.unproven.contains(path) {
                     known.push(module);
                     continue;
                 }
-                let is_missed = unfinished.is_none() && query.is_imported_directly(module);
-                unknown.extend((is_known || is_missed).then_some(path));
+                unknown.extend((is_known || query.is_imported_directly(module)).then_some(path));
             }
             if is_known && staleness != Staleness::Inherited {
                 self.tell("mod", module, patience)?;
             }
         }
         // By name, since only that clears the instances of the module's earlier generics.
-        for module in known.into_iter().chain(unfinished) {
+        for module in known {
             self.tell("def", module, patience)?;
         }
-        self.is_partial &= unfinished.is_none();
         let [_, module] = queried;
         if self.unproven.contains(module) || !self.knows(module, patience)? {
             unknown.push(module);
@@ -255,6 +240,19 @@ impl Session {
         stale: &[(&Module, Staleness)],
         patience: &Patience,
     ) -> anyhow::Result<Option<&'static str>> {
+        let [_, own] = query.files();
+        if !self.left_out.is_empty()
+            && (stale.iter().any(|(module, _)| self.left_out.contains(module.path()))
+                || !self.knows(own, patience)?)
+        {
+            return Ok(Some("it was started on too little of its root"));
+        }
+        if evaluated::is_outdated(&self.invocation.root, &self.ledger, query) {
+            const REASON: &str = "it would run an earlier version of compile-time code";
+            // Provisional errors are not worth a start at every pause in typing.
+            ensure!(query.verb != "chk", "nimsuggest is not asked: {REASON}");
+            return Ok(Some(REASON));
+        }
         let outdated = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
         let outdated = outdated.map(|&(module, _)| module);
         let others: Vec<_> = outdated.filter(|it| !query.files().contains(&it.path())).collect();
@@ -340,27 +338,16 @@ impl Setup {
     }
 
     /// All that the compiler reads for `files`.
-    fn modules_with(&self, files: &[PathBuf]) -> Modules {
-        Modules::reached_from(self.graphs.first().into_iter().flat_map(|graph| {
-            let starts = graph.implicit_modules().chain(files.iter().map(PathBuf::as_path));
-            starts.map(move |start| (&**graph, start))
-        }))
+    pub fn modules_with<'a>(&'a self, files: impl IntoIterator<Item = &'a Path>) -> Modules {
+        let Some(graph) = self.graphs.first() else { return Modules::default() };
+        Modules::reached_from(graph.implicit_modules().chain(files).map(|it| (&**graph, it)))
     }
 }
 
 impl Query {
-    /// Asks next to nothing, but has all of the root compiled first.
-    pub fn of_root(setup: &Setup) -> anyhow::Result<Query> {
-        Ok(Query {
-            verb: "known",
-            source: setup.files.read(&setup.root.file)?,
-            rewritten: None,
-            rewritten_parts: Vec::new(),
-            at: NOWHERE,
-            arguments: String::new(),
-            starts: vec![setup.root.file.clone()],
-            modules: Arc::new(setup.root_modules()),
-        })
+    /// Whether the compiler gives up at the cursor.
+    pub fn stops_at_cursor(&self) -> bool {
+        matches!(self.verb, "def" | "sug" | "con")
     }
 
     /// The file that it names and the module that this is part of, which it compiles.

@@ -69,3 +69,26 @@ fn members_are_known_before_the_dot_is_typed() {
     assert_eq!(editor.ask("completion", "main.nim", "words.$0")["isIncomplete"], false);
     assert!(editor.completions("main.nim", "words.$0").contains(&"join".to_owned()));
 }
+
+#[test]
+fn a_hidden_body_is_never_run() {
+    let code = "\
+let early = [1][0]
+proc size(): int =
+  4
+const n = size()
+let late = when n == 4: 'c' else: 1.0
+";
+    let project = Project::new(&format!("{code}{}", "# Makes the module large.\n".repeat(6000)));
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    assert_eq!(editor.hover("main.nim", "let $0early"), "let early: int");
+    // New numbers for the later symbols, a name at which nothing is found, and an error to wait for.
+    editor.replace(
+        "main.nim",
+        "\nproc",
+        "\nvar a, b, c = 1\nwhen false: echo [a].len\necho missing\nproc",
+    );
+    editor.ask("definition", "main.nim", "[a].$0len");
+    editor.wait_for_errors("main.nim", true);
+    assert_eq!(editor.hover("main.nim", "let $0late"), "let late: char");
+}

@@ -191,3 +191,46 @@ type Size = typeof(picked.size)
     assert_eq!(editor.definition("main.nim", "picked.$0size"), "main.nim:7 size");
     assert_eq!(editor.messages(), [""; 0]);
 }
+
+#[test]
+fn an_edit_of_what_runs_at_compile_time_takes_effect() {
+    let project = Project::new(
+        r#"
+#- sizes.nim
+const base = 1
+proc size*(): int =
+  base + 1
+proc spelling(): string =
+  "int"
+import std/macros
+macro kind*(): untyped = ident(spelling())
+proc plain*(): int =
+  7
+#- main.nim
+import sizes
+proc more(): int =
+  size() + 1
+const count = more()
+let cells = default(array[count, kind()])
+echo plain()
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "sizes.nim"]);
+    let assert_cells = |editor: &mut Editor, shape: &str| {
+        assert_eq!(editor.hover("main.nim", "let $0cells"), format!("let cells: array[{shape}]"));
+    };
+    assert_cells(&mut editor, "0..2, int");
+    let compiler = editor.compiler();
+    editor.replace("sizes.nim", "7", "8");
+    assert_cells(&mut editor, "0..2, int");
+    assert_eq!(editor.compiler(), compiler);
+    for (file, old, new, shape) in [
+        ("main.nim", "size() + 1", "size() + 2", "0..3, int"),
+        ("sizes.nim", "base + 1", "base + 2", "0..4, int"),
+        ("sizes.nim", "base = 1", "base = 2", "0..5, int"),
+        ("sizes.nim", "\"int", "\"char", "0..5, char"),
+    ] {
+        editor.replace(file, old, new);
+        assert_cells(&mut editor, shape);
+    }
+}

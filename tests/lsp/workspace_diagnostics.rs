@@ -27,6 +27,22 @@ const doubled* = rate
 const broken* = missing
 "#;
 
+const PROGRAMS: &str = r#"
+#- tools.nimble
+bin = @["first", "sound", "broken"]
+#- shared.nim
+const rate* = 2
+#- first.nim
+import shared
+export shared
+#- sound.nim
+import shared
+const doubled* = rate
+#- broken.nim
+import shared
+const tripled* = bonus
+"#;
+
 /// The first error, or else all that there is.
 fn messages(report: &Value) -> Vec<&str> {
     let items = report["items"].as_array().unwrap_or_else(|| panic!("{report} is not full"));
@@ -53,23 +69,7 @@ impl Editor {
 
 #[test]
 fn typing_checks_a_program_that_it_broke_but_not_one_that_was_broken_all_along() {
-    let project = Project::new(
-        r#"
-#- tools.nimble
-bin = @["first", "sound", "broken"]
-#- shared.nim
-const rate* = 2
-#- first.nim
-import shared
-export shared
-#- sound.nim
-import shared
-const doubled* = rate
-#- broken.nim
-import shared
-const tripled* = bonus
-"#,
-    );
+    let project = Project::new(PROGRAMS);
     let mut editor = Editor::start(&project, &["shared.nim"]);
     let lacks_bonus = ["2: undeclared identifier: 'bonus'"];
     assert_eq!(editor.errors("broken.nim"), lacks_bonus);
@@ -81,6 +81,16 @@ const tripled* = bonus
     assert_eq!(editor.errors("broken.nim"), lacks_bonus);
     editor.save("shared.nim");
     assert_eq!(editor.errors("broken.nim"), NONE);
+}
+
+#[test]
+fn a_program_that_was_first_checked_on_unsaved_text_is_cleared_by_undoing() {
+    let project = Project::new(PROGRAMS);
+    let mut editor = Editor::start(&project, &[]);
+    editor.open_with("shared.nim", "const tariff* = 2\n");
+    assert_eq!(editor.errors("sound.nim"), [format!("2: {UNDECLARED}")]);
+    editor.replace("shared.nim", "tariff", "rate");
+    assert_eq!(editor.errors("sound.nim"), NONE);
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl Background {
             self.failures.insert(root.clone(), format!("{error:#}"));
         }
         if let Some(verdict) = self.verdict(outcome) {
-            self.board.add_verdict(root, verdict);
+            self.board.add_verdict(&self.state.snapshot(self.stop.clone()).files, root, verdict);
         }
     }
 

@@ -1,0 +1,162 @@
+//! Notices edits of the routines that run at compile time.
+//!
+//! The compiler's virtual machine keeps a routine's code under the number of its symbol, and a
+//! recompiled module numbers its symbols as before. So it goes on running the version that it saw
+//! first, with the constants and types of that time. Only a macro's own body is read afresh.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::ledger::Ledger;
+use super::modules::Module;
+use super::session::Query;
+use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
+use crate::project::{Root, Version};
+use crate::syntax::{Node, NodeKind as N};
+use crate::text::{Change, Name, TextRange};
+use crate::vfs::Source;
+
+/// The names in one file that the compiler evaluates.
+struct Evaluated(Vec<TextRange>);
+
+/// Follows names from what is evaluated to what it may use. Any namesake counts.
+struct Walk<'a> {
+    /// In the order of compilation.
+    files: Vec<(&'a Module, IndexedFile)>,
+    /// Each name with whether a routine that the machine keeps uses it, and how many of the files
+    /// may declare it.
+    pending: Vec<(Name, bool, usize)>,
+    seen: FxHashMap<(Name, bool), usize>,
+}
+
+/// Whether `query` may have the compiler run code that has been edited since it started.
+pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
+    if root.version().is_some_and(|it| *it < Version::new(2, 0, 0)) {
+        return false;
+    }
+    let modules = query.modules.list();
+    let cursor = query.stops_at_cursor().then(|| query.at.offset(query.source.text()));
+    let is_beyond = |it: &Declaration| {
+        it.source().path() == query.source.path() && cursor.is_some_and(|at| at <= it.range().end())
+    };
+    let versions = modules.iter().filter_map(|it| Some((ledger.first_version(it)?, &it.source)));
+    let edited: Vec<_> =
+        versions.flat_map(|(first, now)| edited(first, now)).filter(|it| !is_beyond(it)).collect();
+    if edited.is_empty() {
+        return false;
+    }
+    let is_own = |module: &&Module| {
+        module.source.is_open() || root.library().is_none_or(|it| !module.path().starts_with(it))
+    };
+    let files =
+        modules.iter().filter(is_own).map(|it| (it, IndexedFile::new(&it.source))).collect();
+    Walk { files, pending: Vec::new(), seen: FxHashMap::default() }.reaches(&edited)
+}
+
+/// The top-level declarations of `now` that `first` does not have in the same words.
+fn edited(first: &Arc<Source>, now: &Arc<Source>) -> Vec<Declaration> {
+    if first.revision() == now.revision() {
+        return Vec::new();
+    }
+    let change = Change::between(first.as_str(), now.as_str()).inserted;
+    let (before, after) = (IndexedFile::new(first), IndexedFile::new(now));
+    let is_new = |it: &Declaration| {
+        let mut earlier = before.top_level_declarations_named(it.name());
+        earlier.all(|old| first.as_str()[old.range()] != now.as_str()[it.range()])
+    };
+    let touched = after.declarations().filter(|it| it.range().intersect(change).is_some());
+    touched.filter(|it| it.is_top_level() && is_new(it)).collect()
+}
+
+impl Walk<'_> {
+    fn reaches(mut self, edited: &[Declaration]) -> bool {
+        for number in 0..self.files.len() {
+            let file = self.files[number].1.clone();
+            let evaluated = file.source().derived(|| Evaluated::of(file.source()));
+            evaluated.0.iter().for_each(|&range| self.follow(number, range, false));
+            for each in file.declarations().filter(|it| it.kind() == K::Macro) {
+                if self.is_called(&each) {
+                    self.follow(number, each.range(), false);
+                }
+            }
+        }
+        while let Some((name, is_kept, visible)) = self.pending.pop() {
+            for number in 0..visible {
+                let file = self.files[number].1.clone();
+                for found in file.top_level_declarations_named(name.as_str()) {
+                    let is_expanded = matches!(found.kind(), K::Template | K::Macro | K::Iterator);
+                    let is_kept = is_kept || found.kind().is_routine() && !is_expanded;
+                    if is_kept && edited.contains(&found) {
+                        return true;
+                    }
+                    // Every `or` and `==` would lead to all overloads, and from there to everything.
+                    let is_operator = found.location().as_str().starts_with('`');
+                    let is_variable = matches!(found.kind(), K::Let | K::Var);
+                    if (is_expanded || is_kept) && !is_operator && !is_variable {
+                        self.follow(number, found.range(), is_kept);
+                    }
+                }
+            }
+        }
+        false
+    }
+
+    fn follow(&mut self, number: usize, range: TextRange, is_kept: bool) {
+        let (module, file) = &self.files[number];
+        let visible = if module.is_include { self.files.len() } else { number + 1 };
+        let matters = |it: &Occurrence| match it.role {
+            Role::Call | Role::MemberCall | Role::Member => true,
+            Role::Use | Role::Qualifier => is_kept,
+            _ => false,
+        };
+        for occurrence in file.unquoted_occurrences_in(range).filter(matters) {
+            let name = Name::new(file.spelling(occurrence));
+            let known = self.seen.entry((name.clone(), is_kept)).or_default();
+            if *known < visible {
+                *known = visible;
+                self.pending.push((name, is_kept, visible));
+            }
+        }
+    }
+
+    fn is_called(&self, routine: &Declaration) -> bool {
+        let is_call = |it: Occurrence| {
+            !matches!(it.role, Role::Declaration | Role::Imported | Role::Exported)
+        };
+        self.files.iter().any(|(_, file)| file.occurrences_of(routine.name()).any(is_call))
+    }
+}
+
+impl Evaluated {
+    fn of(source: &Source) -> Evaluated {
+        let is_evaluated = |node: &Node| match node.kind() {
+            N::ConstSection | N::Static => true,
+            N::Call | N::Command => {
+                node.callee().is_some_and(|it| it.is_name("static"))
+                    || node.ancestors().any(|it| matches!(it.kind(), N::Type | N::TypeDef))
+            }
+            N::Definition => node
+                .child(N::Binding)
+                .is_some_and(|binding| binding.descendants().any(|it| it.is_name("compileTime"))),
+            _ => false,
+        };
+        let tree = source.tree();
+        let whens = tree.root().descendants().filter(|node| node.kind() == N::When);
+        let branches = whens.flat_map(Node::children).filter(|it| it.kind() == N::Branch);
+        let conditions = branches.filter_map(Node::first_child);
+        let only_inspects = |call: Node| {
+            let words = ["typeof", "type", "compiles", "sizeof"];
+            call.callee().is_some_and(|callee| words.iter().any(|word| callee.is_name(word)))
+        };
+        let outermost = tree.root().descendants().filter(is_evaluated).chain(conditions);
+        let mut pending: Vec<_> =
+            outermost.filter(|it| !it.ancestors().any(only_inspects)).collect();
+        let mut names = Vec::new();
+        while let Some(node) = pending.pop() {
+            names.extend(matches!(node.kind(), N::Name | N::Operator).then(|| node.range()));
+            pending.extend(node.children().filter(|child| !only_inspects(*child)));
+        }
+        Evaluated(names)
+    }
+}
