@@ -84,7 +84,7 @@ fn a_question_that_kills_is_tried_once_more_and_then_never_for_that_text() {
     for _ in 0..3 {
         assert_eq!(hover(&mut editor), GUESS);
     }
-    editor.replace(MAIN, "watts\n", "watts # still broken\n");
+    editor.replace(MAIN, "int\n", "int # still broken\n");
     assert_eq!(hover(&mut editor), GUESS);
     editor.replace(MAIN, "still broken", "mended");
     assert_eq!(hover(&mut editor), "let value: int");
@@ -126,7 +126,7 @@ fn a_hang_holds_up_neither_syntax_nor_completion_nor_code_that_has_been_mended()
     assert_has(list, "watts");
     assert_has(outline(&mut editor, MAIN).concat(), "Lamp");
     assert!(is_alive(hung));
-    editor.replace(MAIN, "watts\n", "watts # mended\n");
+    editor.replace(MAIN, "int\n", "int # mended\n");
     assert_eq!(hover(&mut editor), "let value: int");
     assert!(!is_alive(hung));
 }
