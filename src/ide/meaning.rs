@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Answer, Snapshot};
-use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver, Role};
+use crate::index::{Declaration, DeclarationKind, IndexedFile, Occurrence, Resolver, Role};
 use crate::suggest::{Symbol, Urgency, is_in_generic_code};
 use crate::syntax;
 use crate::text::{TextRange, TextSize, same_identifier};
@@ -134,7 +134,29 @@ impl<'a> Names<'a> {
         }
         let mut variables = compiler.variable_types(Some(meaning.location.range))?.into_iter();
         let found = variables.find(|(at, it)| *at == meaning.location.range.start() && is_type(it));
+        if found.is_none() && self.may_have_instances_elsewhere(&meaning.location) {
+            let recorded = self.recorded(name)?;
+            return Ok(recorded.iter().filter_map(|it| it.symbol.as_ref()).find_map(typed));
+        }
         Ok(found.map(|(_, found)| found))
+    }
+
+    /// Whether `place` is in a generic routine that another file of the program names.
+    fn may_have_instances_elsewhere(&self, place: &FileRange) -> bool {
+        let (tree, offset) = (self.resolver.tree(&self.file), place.range.start());
+        let around = self.file.declaration_at(offset).and_then(|it| it.parent());
+        let outermost = std::iter::successors(around, Declaration::parent).last();
+        let is_named_elsewhere = |routine: Declaration| {
+            let is_use = |it: Occurrence| it.role != Role::Declaration;
+            self.resolver.program().iter().any(|file| {
+                file.occurrences_of(routine.name()).any(is_use)
+                    && file.source().path() != place.source.path()
+                    && !self.snapshot.is_dependency(file.source().path())
+            })
+        };
+        self.urgency == Urgency::Interactive
+            && is_in_generic_code(&tree, offset)
+            && outermost.filter(Declaration::is_exported).is_some_and(is_named_elsewhere)
     }
 
     /// The compiler does not report the `x` of `f(x = 1)` or `T(x: 1)`, but it knows `f` and `T`.

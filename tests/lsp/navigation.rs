@@ -302,3 +302,21 @@ mod without_nim {
         );
     }
 }
+
+#[test]
+fn a_variable_of_a_generic_routine_has_the_type_that_another_module_gives_it() {
+    let project = Project::new(
+        r#"
+#- pairs.nim
+proc twice*[T](item: T): int =
+  let both = [item, item]
+  both.len
+#- main.nim
+import pairs
+echo twice('c')
+"#,
+    );
+    let mut editor = Editor::start(&project, &["pairs.nim"]);
+    assert_eq!(editor.hover("pairs.nim", "$0both.len"), "let both: array[0..1, char]");
+    assert_eq!(editor.hover("pairs.nim", "let $0both"), "let both: array[0..1, char]");
+}
