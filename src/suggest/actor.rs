@@ -22,7 +22,7 @@ use super::session::{Query, Role, Session, Setup};
 use super::wire::Reply;
 use crate::process::{self, Cancel, Cancelled, Pool, Slot, TempFailure, Tenant};
 use crate::project::{Root, RootKind};
-use crate::vfs::Revision;
+use crate::vfs::{Revision, Source};
 
 /// How long after its last query a child's memory is looked at.
 const QUIET: Duration = Duration::from_secs(2);
@@ -44,6 +44,8 @@ pub struct Shared {
     pub stop: Cancel,
     queue: Mutex<Queue<Job>>,
     is_evicted: AtomicBool,
+    /// The latest edit that the worker has not looked at.
+    edited: Mutex<Option<Arc<Source>>>,
 }
 
 #[derive(Debug, Clone)]
@@ -81,7 +83,7 @@ struct Worker {
     role: Role,
     owner: usize,
     shared: Arc<Shared>,
-    /// Rings when there is a job or an eviction.
+    /// Rings when there is a job, an eviction or an edit.
     bell: (Sender<()>, Receiver<()>),
     on_change: Arc<dyn Fn() + Send + Sync>,
     running: Option<Running>,
@@ -115,6 +117,7 @@ impl Actor {
             stop: Cancel::default(),
             queue: Mutex::default(),
             is_evicted: AtomicBool::new(false),
+            edited: Mutex::default(),
         });
         let bell = bounded(1);
         let actor = Actor { shared: shared.clone(), bell: bell.0.clone() };
@@ -139,6 +142,12 @@ impl Actor {
         status.state == State::Stopped
             && status.failure.is_none()
             && self.shared.queue.lock().is_empty()
+    }
+
+    /// Ends the child, once it is idle, if it has compiled another version of `source`.
+    pub fn retire_if_outdated_by(&self, source: &Arc<Source>) {
+        *self.shared.edited.lock() = Some(source.clone());
+        _ = self.bell.try_send(());
     }
 
     /// A stopped actor drops the job, and with it the sender of its reply.
@@ -305,7 +314,12 @@ impl Worker {
 
     /// Does what is due while there is no work, and says when to look again.
     fn rest(&mut self) -> Option<Instant> {
+        let edited = self.shared.edited.lock().take();
         let running = self.running.as_mut()?;
+        let is_outdated = edited.is_some_and(|now| {
+            let compiled = running.session.ledger.first_version(now.path());
+            compiled.is_some_and(|it| it.revision() != now.revision())
+        });
         running.slot.mark_idle();
         let Setup { settings, root, .. } = &*running.setup;
         let idle_timeout = match (self.role, root.kind) {
@@ -319,7 +333,7 @@ impl Worker {
             (Role::Resident, _) => settings.nimsuggest_idle_timeout,
         };
         let idle = running.used.elapsed();
-        if idle >= idle_timeout || self.shared.is_evicted.load(Ordering::Relaxed) {
+        if is_outdated || idle >= idle_timeout || self.shared.is_evicted.load(Ordering::Relaxed) {
             self.stop_child();
             return None;
         }

@@ -15,7 +15,7 @@ use super::right_of_way::RightOfWay;
 use super::session::{Role, Setup};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Root, RootId, Workspace};
-use crate::vfs::{Files, Revision};
+use crate::vfs::{Files, Revision, Source};
 
 /// Each costs hundreds of megabytes that nobody has asked for yet.
 const MAX_EAGER: usize = 2;
@@ -101,6 +101,13 @@ impl Compilers {
         let stopped =
             actors.iter_mut().flat_map(|it| it.extract_if(|(id, _), _| is_meant(&id.file)));
         stopped.for_each(|(_, (_, actor))| actor.shared.stop.cancel());
+    }
+
+    /// Frees the memory of the compilers that cannot be brought up to date with `source`.
+    pub fn note_edit(&self, source: &Arc<Source>) {
+        let actors = self.actors.lock();
+        let records = actors.iter().flatten().filter(|((_, role), _)| *role != Role::Resident);
+        records.for_each(|(_, (_, actor))| actor.retire_if_outdated_by(source));
     }
 
     /// Ends every compiler for good.

@@ -40,7 +40,8 @@ pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
     let is_beyond = |it: &Declaration| {
         it.source().path() == query.source.path() && cursor.is_some_and(|at| at <= it.range().end())
     };
-    let versions = modules.iter().filter_map(|it| Some((ledger.first_version(it)?, &it.source)));
+    let versions =
+        modules.iter().filter_map(|it| Some((ledger.first_version(it.path())?, &it.source)));
     let edited: Vec<_> =
         versions.flat_map(|(first, now)| edited(first, now)).filter(|it| !is_beyond(it)).collect();
     if edited.is_empty() {

@@ -94,7 +94,7 @@ impl Ledger {
             let is_recompiled = self.entry(module.path()).is_some();
             let entry = Entry {
                 is_recompiled,
-                first_version: self.first_version(module).unwrap_or(&module.source).clone(),
+                first_version: self.first_version(module.path()).unwrap_or(&module.source).clone(),
                 identity: module.identity,
                 compiled_at: self.clock,
                 is_whole,
@@ -103,9 +103,9 @@ impl Ledger {
         }
     }
 
-    /// The version of `module` that the compiler was given first.
-    pub fn first_version(&self, module: &Module) -> Option<&Arc<Source>> {
-        self.entry(module.path()).map(|entry| &entry.first_version)
+    /// The version of a file that the compiler was given first.
+    pub fn first_version(&self, path: &Path) -> Option<&Arc<Source>> {
+        self.entry(path).map(|entry| &entry.first_version)
     }
 
     /// Whether the compiler has been through `module` again since it started.

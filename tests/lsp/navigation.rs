@@ -4,7 +4,7 @@ use expect_test::expect;
 use serde_json::json;
 
 use crate::editor::{Editor, Setup};
-use crate::support::{Project, is_nim_1};
+use crate::support::{Project, descendants, is_nim_1};
 
 const MAIN: &str = "main.nim";
 
@@ -319,4 +319,17 @@ echo twice('c')
     let mut editor = Editor::start(&project, &["pairs.nim"]);
     assert_eq!(editor.hover("pairs.nim", "$0both.len"), "let both: array[0..1, char]");
     assert_eq!(editor.hover("pairs.nim", "let $0both"), "let both: array[0..1, char]");
+
+    // That took a second compiler, which is of no use after an edit.
+    editor.settle();
+    let (server, resident) = (editor.pid(), editor.compiler());
+    let has_second = || {
+        descendants(server)
+            .iter()
+            .any(|(pid, name)| *pid != resident && name.contains("nimsuggest"))
+    };
+    assert!(has_second());
+    editor.replace("pairs.nim", "both.len", "both.high");
+    editor.settle();
+    assert!(!has_second());
 }

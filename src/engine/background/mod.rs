@@ -262,6 +262,9 @@ impl Background {
         match trigger {
             Trigger::Edited => {
                 std::mem::take(&mut self.side_work).cancel();
+                if let Some(edited) = snapshot.files.overlays().documents().last() {
+                    snapshot.services.compilers.note_edit(edited.source());
+                }
                 if settings.auto_check_file {
                     self.provisional_at =
                         (!settings.use_nim_check).then(|| now + PROVISIONAL_DELAY);
