@@ -89,6 +89,11 @@ impl Root {
         self.toolchain.as_ref().ok()?.version.as_ref()
     }
 
+    /// Whether `path` is part of the standard library.
+    pub fn is_in_library(&self, path: &Path) -> bool {
+        self.library().is_some_and(|library| path.starts_with(library))
+    }
+
     /// The file that `import MODULE_PATH` means in `importer`. Quotes around it are optional.
     pub fn resolve_import(
         &self,

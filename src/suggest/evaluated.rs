@@ -47,9 +47,7 @@ pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
     if edited.is_empty() {
         return false;
     }
-    let is_own = |module: &&Module| {
-        module.source.is_open() || root.library().is_none_or(|it| !module.path().starts_with(it))
-    };
+    let is_own = |module: &&Module| module.source.is_open() || !root.is_in_library(module.path());
     let files =
         modules.iter().filter(is_own).map(|it| (it, IndexedFile::new(&it.source))).collect();
     Walk { files, pending: Vec::new(), seen: FxHashMap::default() }.reaches(&edited)

@@ -295,9 +295,9 @@ proc inferred(): auto =
         let mut names = Vec::new();
         for (text, tree) in texts.iter().zip(&trees) {
             let text = text.as_deref().unwrap_or(tree.text());
-            let is_cut =
-                !text.contains("const n = later") && tree.text().contains("const n = later");
-            assert_eq!(text.lines().count() + 3 * usize::from(is_cut), tree.text().lines().count());
+            let is_cut = Arc::ptr_eq(tree, &trees[0]) && !statement.contains("codeReordering");
+            let shown = if is_cut { &before } else { tree.text() };
+            assert_eq!(text.lines().count(), shown.lines().count());
             let tree = parse(text);
             let is_whole = |it: &Node| it.child(N::Block).is_some_and(|it| it.text() != "discard");
             names.extend(top_level_routines(tree.root()).into_iter().filter(is_whole).map(name_of));

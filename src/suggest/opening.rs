@@ -61,9 +61,11 @@ impl Opening {
         let whole = setup.modules_with([&*root.file]);
         let scale = whole.bytes() as f64 / modules.bytes().max(1) as f64;
         let read: FxHashSet<_> = modules.list().iter().map(Module::path).collect();
-        let is_own = |path: &Path| root.library().is_none_or(|it| !path.starts_with(it));
-        let rest =
-            whole.list().iter().map(Module::path).filter(|it| !read.contains(it) && is_own(it));
+        let rest = whole
+            .list()
+            .iter()
+            .map(Module::path)
+            .filter(|it| !read.contains(it) && !root.is_in_library(it));
         let left_out: FxHashSet<_> = rest.map(Path::to_owned).collect();
         // A module that imports the root would see it cut off.
         let is_usable = left_out.contains(&root.file) && scale >= MIN_SCALE;

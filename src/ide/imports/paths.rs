@@ -9,7 +9,7 @@ use crate::vfs::Files;
 /// The plainest path that means `target` in `importer`, if any does.
 pub fn module_path(files: &Files, root: &Root, importer: &Path, target: &Path) -> Option<String> {
     let module = target.with_extension("");
-    let is_standard = root.library().is_some_and(|library| target.starts_with(library));
+    let is_standard = root.is_in_library(target);
     let below = |base: &Path| slashed(module.strip_prefix(base).ok()?);
     // Between the modules of one package, a relative path works however they are compiled.
     let bases = || root.search_paths.iter().filter(|base| !importer.starts_with(base));
