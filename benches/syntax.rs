@@ -159,10 +159,13 @@ impl Subject {
 
     fn linearity(&self) -> anyhow::Result<()> {
         let path = self.root.with_file_name("generated_for_benchmark.nim");
-        let [small, large] = [10_000, 100_000].map(|lines| {
-            let text: String = (0..lines / 5).map(generated_declarations).collect();
-            median(11, || self.open_and_colour(&path, &text))
-        });
+        let texts = [10_000, 100_000]
+            .map(|lines| (0..lines / 5).map(generated_declarations).collect::<String>());
+        // In turn, so that a slow spell of the machine falls on both.
+        let round =
+            |_| texts.each_ref().map(|text| median(3, || self.open_and_colour(&path, text)));
+        let rounds: Vec<_> = (0..15).map(round).collect();
+        let [small, large] = [0, 1].map(|size| middle(rounds.iter().map(|it| it[size]).collect()));
         let ratio = large.div_duration_f64(small);
         println!(
             "index, outline, folds and tokens of 10,000 lines: {small:.1?}; of 100,000: {large:.1?}, {ratio:.1}x (target: 10x)"
@@ -181,7 +184,9 @@ impl Subject {
     }
 }
 
+/// Equally long whatever the number, so that ten times the lines are ten times the bytes.
 fn generated_declarations(number: usize) -> String {
+    let number = 10_000 + number;
     format!(
         "type Item{number}* = object\n  size*: int\nproc grow*(item: Item{number}, by = 1): int =\n  let size = item.size + by\n  result = max(size, {number})\n"
     )

@@ -26,17 +26,14 @@ pub enum FoldKind {
 /// Sorted, with at most one fold for each first line.
 pub fn folds(source: &Source) -> Vec<Fold> {
     let (tree, text) = (source.tree(), source.text());
-    let mut folds = Vec::new();
+    let (mut folds, mut imports) = (Vec::new(), TextRange::default());
     for node in tree.root().descendants() {
         folds.extend(code_fold(text, node));
-        if matches!(node.kind(), N::Module | N::Block) {
-            let is_import = |it: &Node| it.kind().is_import();
-            let statements: Vec<_> = node.children().collect();
-            let runs = statements.chunk_by(|left, right| is_import(left) && is_import(right));
-            let imports = runs.filter(|run| is_import(&run[0]));
-            folds.extend(imports.map(|run| {
-                fold(text, run[0].range().cover(run[run.len() - 1].range()), FoldKind::Imports)
-            }));
+        if node.kind().is_import() && node.range().start() >= imports.end() {
+            let following = std::iter::successors(Some(node), |it| it.next_sibling());
+            let run = following.take_while(|it| it.kind().is_import());
+            imports = run.fold(node.range(), |range, it| range.cover(it.range()));
+            folds.push(fold(text, imports, FoldKind::Imports));
         }
     }
     comment_folds(&tree, text, &mut folds);

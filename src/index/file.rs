@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::declaration::DeclarationData;
+use super::declaration::{DeclarationData, NO_SCOPE};
 use super::{Declaration, build};
 use crate::syntax::ImportKind;
 use crate::text::{TextRange, TextSize, significant_bytes};
@@ -82,7 +82,8 @@ pub struct ImportedModule {
     pub(super) is_renamed: bool,
     /// The file's name, if no other path that this file imports could end in the same.
     pub(super) unique_stem: Option<Range<usize>>,
-    pub(super) is_all: bool,
+    /// With `{.all.}`, which shows private names too.
+    pub is_all: bool,
     pub(super) filter: Filter,
     pub(super) region: RegionId,
 }
@@ -118,20 +119,20 @@ pub(super) struct FileIndex {
     pub declarations: Vec<DeclarationData>,
     pub regions: Vec<Region>,
     pub imports: Vec<ImportedModule>,
-    /// Declarations by name, then by scope, then by where they become visible.
-    pub by_name: Vec<DeclarationId>,
-    /// The scope of each of `by_name`, apart from the rest so that a search stays in the cache.
-    pub scopes_by_name: Vec<RegionId>,
+    /// Declarations by [`FileIndex::group`], then by name, then by where they become visible.
+    pub grouped: Vec<DeclarationId>,
+    /// Where each group starts in `grouped`, and where the last one ends.
+    pub group_starts: Vec<u32>,
 }
 
 pub(super) struct NameData {
     pub key: Key,
-    /// Its part of `by_name`.
-    pub declarations: Range<u32>,
     /// A template or macro of this file may declare it where it is called.
     pub is_generated: bool,
     /// It is handed to a top-level call, which may declare it, or listed after `mixin`.
     pub is_open: bool,
+    /// The [`Role::bit`] of each of its occurrences.
+    pub roles: u16,
 }
 
 /// A stretch of code that bears on what the names in it mean. Regions nest.
@@ -225,6 +226,17 @@ impl IndexedFile {
         all.iter().filter(move |occurrence| Some(occurrence.name) == id).copied()
     }
 
+    /// Whether `name` occurs in one of `roles`, without a pass over the file.
+    pub fn spells_as(&self, name: &str, roles: &[Role]) -> bool {
+        let name = self.index.name(Key::new(name));
+        name.is_some_and(|name| roles.iter().any(|role| name.roles & role.bit() != 0))
+    }
+
+    /// Whether `name` occurs at all.
+    pub fn spells(&self, name: &str) -> bool {
+        self.index.name(Key::new(name)).is_some_and(|name| name.roles != 0)
+    }
+
     /// Those that start within `range`, without the code that a `quote` only generates.
     pub fn unquoted_occurrences_in(&self, range: TextRange) -> impl Iterator<Item = Occurrence> {
         let index = &self.index;
@@ -304,6 +316,16 @@ impl Occurrence {
 }
 
 impl Role {
+    pub const LABELS: [Role; 3] = [Role::NamedArgument, Role::ConstructorField, Role::TupleField];
+
+    pub fn is_label(self) -> bool {
+        Role::LABELS.contains(&self)
+    }
+
+    pub(super) fn bit(self) -> u16 {
+        1 << self as u16
+    }
+
     pub fn is_member(self) -> bool {
         matches!(self, Role::Member | Role::MemberWrite | Role::MemberCall)
     }
@@ -351,17 +373,24 @@ impl FileIndex {
 
     /// Those of that name in that scope, in the order in which they become visible.
     pub fn declared(&self, key: Key, scope: RegionId) -> &[DeclarationId] {
-        let Some(name) = self.name(key) else { return &[] };
-        let all = name.declarations.start as usize..name.declarations.end as usize;
-        let scopes = &self.scopes_by_name[all.clone()];
-        let start = scopes.partition_point(|&other| other < scope);
-        // Nearly always there is at most one, and then the second search is short.
-        let near = if scopes.get(start + 1) == Some(&scope) {
-            &scopes[start..]
-        } else {
-            &scopes[start..scopes.len().min(start + 1)]
-        };
-        &self.by_name[all][start..start + near.partition_point(|&other| other == scope)]
+        let Some(&name) = self.ids.get(&key) else { return &[] };
+        let group = self.group(name, scope);
+        let [start, end] = [group, group + 1].map(|it| self.group_starts[it] as usize);
+        let all = &self.grouped[start..end];
+        if matches!(scope, MODULE | NO_SCOPE) {
+            return all;
+        }
+        let from = &all[all.partition_point(|&id| self.data(id).name < name)..];
+        &from[..from.partition_point(|&id| self.data(id).name == name)]
+    }
+
+    /// Locals go by scope and the rest by name, so that no search grows with the file.
+    pub fn group(&self, name: NameId, scope: RegionId) -> usize {
+        match scope {
+            MODULE => 2 * name as usize,
+            NO_SCOPE => 2 * name as usize + 1,
+            _ => 2 * self.names.len() + scope as usize,
+        }
     }
 
     /// `region` and those around it, out to the module.

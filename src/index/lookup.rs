@@ -90,8 +90,6 @@ impl<'a> Site<'a> {
 
     /// The nearest declaration in this file.
     pub fn nearest(self, key: Key) -> Option<Declaration> {
-        let index = &self.file.index;
-        index.name(key).filter(|name| !name.declarations.is_empty())?;
         let mut all =
             self.local_scopes().chain([MODULE]).flat_map(|scope| self.visible(key, scope));
         all.find(|(_, presence)| *presence != Presence::Never)

@@ -308,9 +308,3 @@ impl IndexedFile {
         all.filter(move |(data, _)| data.kind == kind).map(|(_, id)| self.declaration(id))
     }
 }
-
-impl Role {
-    pub fn is_label(self) -> bool {
-        matches!(self, Role::NamedArgument | Role::ConstructorField | Role::TupleField)
-    }
-}

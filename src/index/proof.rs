@@ -256,10 +256,8 @@ impl Resolver<'_> {
     /// Whether some tuple constructor has the name as a label, and so declares a field.
     pub(super) fn is_label(&self, key: Key) -> bool {
         self.labels.get(key, || {
-            self.program().iter().any(|file| {
-                let Some(&name) = file.index.ids.get(&key) else { return false };
-                file.occurrences().iter().any(|it| it.name == name && it.role == Role::TupleField)
-            })
+            let mut names = self.program().iter().filter_map(|file| file.index.name(key));
+            names.any(|name| name.roles & Role::TupleField.bit() != 0)
         })
     }
 

@@ -17,7 +17,7 @@ const MAX_LINEAGE: usize = 32;
 
 /// For each type that it may be: that type, and what it aliases or inherits from.
 #[derive(Clone)]
-pub(super) struct Shapes(Vec<Vec<Shape>>);
+pub(super) struct Shapes(Rc<[Vec<Shape>]>);
 
 #[derive(Clone, PartialEq)]
 enum Shape {
@@ -28,6 +28,10 @@ enum Shape {
 }
 
 impl Shapes {
+    fn only(shape: Shape) -> Shapes {
+        Shapes([vec![shape]].into())
+    }
+
     pub fn types(&self) -> impl Iterator<Item = &Declaration> {
         self.0.iter().flatten().filter_map(Shape::declaration)
     }
@@ -45,17 +49,19 @@ impl Shapes {
         self.0.iter().all(|lineage| lineage.iter().filter_map(Shape::declaration).any(has_one))
     }
 
-    fn overlaps(&self, other: &Shapes) -> bool {
-        self.0.iter().flatten().any(|shape| other.0.iter().flatten().any(|it| it == shape))
+    fn has(&self, shape: &Shape) -> bool {
+        self.0.iter().flatten().any(|it| it == shape)
     }
 
-    /// What a parameter of this type accepts: its heirs do, but not its bases.
-    fn without_bases(mut self) -> Shapes {
-        for lineage in &mut self.0 {
-            let is_object = |it: &Shape| it.declaration().is_some_and(|it| it.kind() == K::Object);
-            lineage.truncate(lineage.iter().position(is_object).map_or(lineage.len(), |it| it + 1));
-        }
-        self
+    fn overlaps(&self, other: &Shapes) -> bool {
+        self.0.iter().flatten().any(|shape| other.has(shape))
+    }
+
+    /// Whether a parameter of this type accepts `given`: its heirs do, but not its bases.
+    fn accepts(&self, given: &Shapes) -> bool {
+        let is_object = |it: &Shape| it.declaration().is_some_and(|it| it.kind() == K::Object);
+        let own = self.0.iter().filter_map(|lineage| lineage.split_inclusive(is_object).next());
+        own.flatten().any(|shape| given.has(shape))
     }
 }
 
@@ -83,9 +89,9 @@ impl Narrowing<'_> {
         let name = match expression.kind() {
             // A suffix such as `'big` calls a routine.
             N::Number if !expression.text().contains('\'') => {
-                return Some(Shapes(vec![vec![Shape::Number]]));
+                return Some(Shapes::only(Shape::Number));
             }
-            N::String | N::Char | N::Array => return Some(Shapes(vec![vec![Shape::Sequence]])),
+            N::String | N::Char | N::Array => return Some(Shapes::only(Shape::Sequence)),
             N::Paren | N::Index if expression.children().count() == 1 => {
                 return self.shapes_of(file, expression.first_child()?);
             }
@@ -117,15 +123,13 @@ impl Narrowing<'_> {
     }
 
     pub fn may_take(&self, parameter: &Declaration, given: &Shapes) -> bool {
-        let Some(wanted) = self.shapes_of_value(parameter).map(Shapes::without_bases) else {
-            return true;
-        };
+        let Some(wanted) = self.shapes_of_value(parameter) else { return true };
         let is_converted = |converter: &Declaration| {
             let from = converter.parameters().next().and_then(|it| self.shapes_of_value(&it));
-            self.shapes_of_value(converter).is_none_or(|to| to.overlaps(&wanted))
+            self.shapes_of_value(converter).is_none_or(|to| wanted.accepts(&to))
                 && from.is_none_or(|from| from.overlaps(given))
         };
-        wanted.overlaps(given) || self.converters().iter().any(is_converted)
+        wanted.accepts(given) || self.converters().iter().any(is_converted)
     }
 
     fn converters(&self) -> Rc<[Declaration]> {
@@ -135,6 +139,16 @@ impl Narrowing<'_> {
 
     /// Of the expression that ends in the name at `offset`.
     fn shapes_at(&self, file: &IndexedFile, offset: TextSize) -> Option<Shapes> {
+        let (shapes, is_sure) = self.resolver.shapes.get((file.id(), offset), || {
+            let outer = self.is_sure.replace(true);
+            let found = self.resolver.step(|| self.follow_name_at(file, offset));
+            (found, self.is_sure.replace(outer))
+        });
+        self.is_sure.set(self.is_sure.get() && (is_sure || shapes.is_none()));
+        shapes
+    }
+
+    fn follow_name_at(&self, file: &IndexedFile, offset: TextSize) -> Option<Shapes> {
         let name = file.index.occurrence_from(offset).filter(|it| it.range().start() == offset)?;
         let of = |it: Declaration| match it.kind() {
             K::Proc | K::Func | K::Method | K::Template
@@ -150,20 +164,13 @@ impl Narrowing<'_> {
             K::EnumMember => self.lineages(&it.parent()?, 0),
             _ => self.lineages(&it, 0),
         };
-        let (shapes, is_sure) = self.resolver.shapes.get((file.id(), offset), || {
-            let outer = self.is_sure.replace(true);
-            let found =
-                self.resolver.step(|| union(self.meanings(file, name)?.into_iter().map(of)));
-            (found, self.is_sure.replace(outer))
-        });
-        self.is_sure.set(self.is_sure.get() && (is_sure || shapes.is_none()));
-        shapes
+        union(self.meanings(file, name)?.into_iter().map(of))
     }
 
     fn lineages(&self, of: &Declaration, depth: usize) -> Option<Shapes> {
         (of.kind().is_type() && depth < MAX_LINEAGE).then_some(())?;
         if let Some(builtin) = Shape::builtin(of) {
-            return Some(Shapes(vec![vec![builtin]]));
+            return Some(Shapes::only(builtin));
         }
         let own = Shape::Declared(of.clone());
         let Some(base) = of.typed_by() else {
@@ -171,21 +178,21 @@ impl Narrowing<'_> {
             let is_distinct = detail.contains("= distinct ") && !detail.contains("borrow");
             // An object's base may be written in a way that is not followed.
             let is_nominal = matches!(of.kind(), K::Object | K::Enum) && !detail.contains(" of ");
-            return (is_nominal || is_distinct).then(|| Shapes(vec![vec![own]]));
+            return (is_nominal || is_distinct).then(|| Shapes::only(own));
         };
         let bases = self.meanings(&of.file, of.file.index.occurrence_from(base)?)?;
-        let mut shapes = union(bases.iter().map(|base| self.lineages(base, depth + 1)))?;
-        shapes.0.iter_mut().for_each(|lineage| lineage.insert(0, own.clone()));
-        Some(shapes)
+        let shapes = union(bases.iter().map(|base| self.lineages(base, depth + 1)))?;
+        let with_own = |lineage: &Vec<Shape>| [std::slice::from_ref(&own), lineage].concat();
+        Some(Shapes(shapes.0.iter().map(with_own).collect()))
     }
 }
 
 fn union(all: impl Iterator<Item = Option<Shapes>>) -> Option<Shapes> {
     let mut lineages = Vec::new();
     for shapes in all {
-        lineages.extend(shapes?.0);
+        lineages.extend_from_slice(&shapes?.0);
         lineages.dedup();
         (lineages.len() <= MAX_LINEAGE).then_some(())?;
     }
-    Some(Shapes(lineages))
+    Some(Shapes(lineages.into()))
 }

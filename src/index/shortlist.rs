@@ -6,6 +6,8 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::file::{Key, MODULE, RegionKind};
 use super::lookup::{MAX_CANDIDATES, Site};
 use super::members::{own_fields, receiver};
@@ -35,7 +37,8 @@ pub(super) struct Narrowing<'a> {
 struct Call<'t> {
     /// Up to the first label.
     leading: Vec<Node<'t>>,
-    labels: Vec<Key>,
+    /// Each with the type of its value.
+    labels: Vec<(Key, Option<Shapes>)>,
     /// `None` if an argument may stand for several.
     count: Option<u8>,
 }
@@ -165,7 +168,12 @@ impl Narrowing<'_> {
         fitting.sort_by_cached_key(|it| {
             let is_open =
                 it.kind().is_routine() && it.accepts(u8::MAX) && name.role != Role::MemberWrite;
-            is_open && call.count.is_some_and(|count| !it.is_written_to_take(count.into()))
+            // A template that spells its own name mostly hands on to an overload.
+            let is_recursion = it.kind() == K::Template
+                && it.file.is(file)
+                && it.range().contains_range(name.range());
+            is_recursion
+                || is_open && call.count.is_some_and(|count| !it.is_written_to_take(count.into()))
         });
         let has_own_field = owner.is_some_and(|owner| owner.always_has_one_of(&fitting));
         if has_own_field && !name.role.is_call() {
@@ -185,9 +193,13 @@ impl Narrowing<'_> {
             let everywhere = resolver.program().iter().flat_map(|file| {
                 file.index.declared(key, MODULE).iter().map(|&id| file.declaration(id))
             });
-            let mut unseen = everywhere.filter(|it| it.kind().is_routine() && !all.contains(it));
-            let is_forward = |it: &Declaration| all.iter().any(|body| it.announces(body));
-            self.doubt_unless(!unseen.any(|it| !is_forward(&it) && fits(&it)));
+            let seen: FxHashSet<_> = all.iter().map(|it| (it.file.id(), it.id)).collect();
+            let mut unseen = everywhere
+                .filter(|it| it.kind().is_routine() && !seen.contains(&(it.file.id(), it.id)));
+            let is_forward =
+                |it: &Declaration| it.is_bodiless() && all.iter().any(|body| it.announces(body));
+            let is_rival = |it: Declaration| !is_forward(&it) && fits(&it);
+            self.doubt_unless(!(self.is_sure.get() && unseen.any(is_rival)));
         }
         let key = file.index.key(name.name);
         self.doubt_unless(owner.is_some() || !name.role.is_member() || !resolver.is_label(key));
@@ -201,12 +213,12 @@ impl Narrowing<'_> {
         if routine.accepts(u8::MAX) {
             return true;
         }
-        let parameters: Vec<_> = routine.parameters().collect();
-        let takes = |(parameter, given): (&Declaration, &Option<Shapes>)| {
-            given.as_ref().is_none_or(|given| self.may_take(parameter, given))
+        let takes = |(parameter, given): (Declaration, &Option<Shapes>)| {
+            given.as_ref().is_none_or(|given| self.may_take(&parameter, given))
         };
-        call.labels.iter().all(|&label| parameters.iter().any(|it| it.key() == label))
-            && parameters.iter().zip(arguments).all(takes)
+        let named = |label: Key| routine.parameters().find(|it| it.key() == label);
+        call.labels.iter().all(|(label, given)| named(*label).is_some_and(|it| takes((it, given))))
+            && routine.parameters().zip(arguments).all(takes)
     }
 
     /// The call of `name`. `x.name` counts as one.
@@ -245,8 +257,9 @@ impl Narrowing<'_> {
         let is_label = |it: &Node| it.kind() == N::EqualsPair;
         let labels = written.iter().filter(|it| is_label(it)).filter_map(|it| it.first_child());
         let labels = labels.filter(|it| is_label_of(file, *it, Role::NamedArgument));
+        let value = |label: Node| self.shapes_of(file, label.next_sibling()?);
         Some(Call {
-            labels: labels.map(|it| Key::new(it.text())).collect(),
+            labels: labels.map(|it| (Key::new(it.text()), value(it))).collect(),
             count: u8::try_from(written.len() + blocks)
                 .ok()
                 .filter(|_| !written.iter().any(is_spread)),

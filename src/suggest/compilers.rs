@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::actor::{Actor, Job, Outcome, State, Status};
+use super::query::{Role, Setup};
 use super::queue::Urgency;
 use super::right_of_way::RightOfWay;
-use super::session::{Role, Setup};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Root, RootId, Workspace};
 use crate::vfs::{Files, Revision, Source};

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::ledger::Ledger;
 use super::modules::Module;
-use super::session::Query;
+use super::query::Query;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::project::{Root, Version};
 use crate::syntax::{Node, NodeKind as N};
@@ -135,9 +135,7 @@ impl Evaluated {
                 node.callee().is_some_and(|it| it.is_name("static"))
                     || node.ancestors().any(|it| matches!(it.kind(), N::Type | N::TypeDef))
             }
-            N::Definition => node
-                .child(N::Binding)
-                .is_some_and(|binding| binding.descendants().any(|it| it.is_name("compileTime"))),
+            N::Definition => node.has_word(N::Binding, "compileTime"),
             _ => false,
         };
         let tree = source.tree();

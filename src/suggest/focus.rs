@@ -122,7 +122,7 @@ fn top_level_routines(module: Node<'_>) -> Vec<Node<'_>> {
 }
 
 fn name_of(routine: Node<'_>) -> Name {
-    Name::new(routine.child(N::Binding).and_then(Node::first_child).map_or("", Node::text))
+    Name::new(routine.routine_name())
 }
 
 /// A name that is used, not declared.
@@ -136,23 +136,9 @@ fn removable_body(routine: Node<'_>) -> Option<TextRange> {
     let body = routine.child(N::Block)?;
     let is_plain = matches!(routine.keyword(), T::Proc | T::Func | T::Method);
     let is_on_own_lines = body.tokens().first()?.indent().is_some();
-    let is_inferred = has_word(routine, N::Type, "auto");
-    (is_plain && is_on_own_lines && !is_inferred && runs_only_where_named(routine))
+    let is_inferred = routine.has_word(N::Type, "auto");
+    (is_plain && is_on_own_lines && !is_inferred && routine.runs_only_where_named())
         .then(|| body.range())
-}
-
-/// Operators, converters and some iterators are called without being named.
-fn runs_only_where_named(routine: Node<'_>) -> bool {
-    let written = routine.child(N::Binding).map_or("", Node::text);
-    !written.starts_with('`')
-        && !matches!(routine.keyword(), T::Macro | T::Converter)
-        && !["items", "pairs"].contains(&name_of(routine).as_str())
-        && !has_word(routine, N::Pragma, "compileTime")
-        && routine.child(N::Pattern).is_none()
-}
-
-fn has_word(routine: Node<'_>, part: N, word: &str) -> bool {
-    routine.child(part).is_some_and(|it| it.descendants().any(|node| node.is_name(word)))
 }
 
 /// Whether a pragma that stands alone at the top level has `word`, as a name or as a string.
@@ -181,7 +167,7 @@ fn takers_within(node: Node<'_>, outer: Node<'_>) -> Option<Vec<Name>> {
             N::Call | N::Command | N::StringCall | N::BlockCall => Some(parent.callee()?),
             N::Infix | N::Prefix => parent.child(N::Operator),
             N::Dot => parent.children().nth(1),
-            N::Routine if is_body && may_leave_routine && runs_only_where_named(parent) => {
+            N::Routine if is_body && may_leave_routine && parent.runs_only_where_named() => {
                 may_leave_routine = false;
                 None
             }
@@ -191,7 +177,7 @@ fn takers_within(node: Node<'_>, outer: Node<'_>) -> Option<Vec<Name>> {
             N::Module | N::Block | N::BlockStatement | N::If | N::When | N::Case | N::Else => None,
             N::While | N::For | N::Try | N::Finally | N::Defer | N::Assign | N::Discard => None,
             N::Return | N::Raise | N::Yield | N::VarSection | N::LetSection | N::Value => None,
-            N::Definition if !has_word(parent, N::Binding, "compileTime") => None,
+            N::Definition if !parent.has_word(N::Binding, "compileTime") => None,
             N::Paren | N::Tuple | N::Array | N::ColonPair | N::EqualsPair | N::Cast => None,
             _ => return None,
         };
@@ -231,8 +217,8 @@ impl Handlers {
         let mut handlers = FxHashMap::default();
         for routine in tree.root().descendants().filter(|node| node.kind() == N::Routine) {
             let evaluates = routine.keyword() == T::Macro
-                || has_word(routine, N::Pragma, "compileTime")
-                || [N::GenericParams, N::Params].iter().any(|it| has_word(routine, *it, "static"));
+                || routine.has_word(N::Pragma, "compileTime")
+                || [N::GenericParams, N::Params].iter().any(|it| routine.has_word(*it, "static"));
             if evaluates || routine.keyword() == T::Template {
                 let takers = if evaluates { None } else { takers_of_arguments(routine) };
                 let known = handlers.entry(name_of(routine)).or_insert(Some(Vec::new()));

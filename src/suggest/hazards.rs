@@ -54,5 +54,5 @@ fn takes_type_class(routine: Node<'_>) -> bool {
     };
     routine.keyword() != TokenKind::Macro
         && types.any(is_class)
-        && !inside(NodeKind::Pragma).any(|node| node.is_name("multisync"))
+        && !routine.has_word(NodeKind::Pragma, "multisync")
 }

@@ -20,6 +20,7 @@ mod message;
 mod modules;
 mod opening;
 mod pipe;
+mod query;
 mod questions;
 mod queue;
 mod record;

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::modules::{Module, Modules};
-use super::session::{Setup, importing};
+use super::query::Setup;
+use super::rewrite::importing;
 use crate::syntax::{self, ImportKind};
 
 /// Any less of a saving is not worth the risk of a second start.

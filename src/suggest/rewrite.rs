@@ -1,5 +1,8 @@
 //! Texts shown to the compiler in place of the user's, to make it tell more.
 
+use std::fmt::Write;
+use std::path::Path;
+
 use crate::syntax::{Node, NodeKind, Tree};
 use crate::text::{TextRange, TextSize};
 
@@ -81,4 +84,23 @@ fn bound_names(binder: Node<'_>) -> Vec<Node<'_>> {
     let is_pattern = |node: &Node| matches!(node.kind(), NodeKind::Binding | NodeKind::Unpack);
     let parts = binder.children().filter(is_pattern).flat_map(Node::descendants);
     parts.filter(|part| part.kind() == NodeKind::Binding).filter_map(Node::first_child).collect()
+}
+
+/// Code that has `modules` compiled, and takes no names from them.
+pub fn importing<'a>(modules: impl Iterator<Item = &'a Path>) -> String {
+    let line = |(index, path)| format!("from {} as m{index} import nil\n", literal(path));
+    modules.enumerate().map(line).collect()
+}
+
+/// `path` as the string of an import, in which `$` starts a substitution.
+pub fn literal(path: &Path) -> String {
+    let mut literal = String::from('"');
+    for byte in path.as_os_str().as_encoded_bytes() {
+        let _ = match byte {
+            b'$' => write!(literal, "$$"),
+            b'"' | b'\\' | ..b' ' | 0x7f.. => write!(literal, "\\x{byte:02X}"),
+            _ => write!(literal, "{}", char::from(*byte)),
+        };
+    }
+    literal + "\""
 }

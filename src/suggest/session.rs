@@ -1,6 +1,5 @@
 //! One nimsuggest from start to end: brings it up to date, then puts a query to it.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,50 +12,15 @@ use super::hazards::piles_up_exports;
 use super::invocation::Invocation;
 use super::ledger::{Ledger, Staleness};
 use super::message::Point;
-use super::modules::{Module, Modules};
+use super::modules::Module;
 use super::opening::Opening;
 use super::pipe::{Failure, Patience, Pipe};
+use super::query::{Query, Role, Setup, has_v4};
+use super::rewrite::importing;
 use super::wire::{self, NOWHERE, Reply};
-use crate::config::Settings;
 use crate::process::Priority;
-use crate::project::{Graph, Root, Version, Workspace};
-use crate::vfs::{Files, Source};
-
-/// What a process is for. It speaks one protocol for life, and each is good at something else.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Role {
-    /// Version 2, which answers ten times faster than the later ones after an edit.
-    Resident,
-    /// The newest protocol, for its sound `use`. Replaced, not updated, when a file changes.
-    Uses,
-    /// The same, for `expand`, which leaves what it has compiled unfit for any other question.
-    Expansion,
-    /// Tracks exceptions, which is slow and can hang. Ends after its query.
-    Exceptions,
-}
-
-/// Everything needed to start a process.
-pub struct Setup {
-    pub files: Files,
-    pub settings: Arc<Settings>,
-    pub root: Arc<Root>,
-    /// The root's, then those of other roots whose files the query loads.
-    pub graphs: Vec<Arc<Graph>>,
-}
-
-pub struct Query {
-    pub verb: &'static str,
-    pub source: Arc<Source>,
-    /// Shown to the compiler in place of the source's own text.
-    pub rewritten: Option<String>,
-    /// The same for other files of its module.
-    pub rewritten_parts: Vec<(PathBuf, String)>,
-    pub at: Point,
-    pub arguments: String,
-    /// The modules to have compiled. That of `source` comes first.
-    pub starts: Vec<PathBuf>,
-    pub modules: Arc<Modules>,
-}
+use crate::project::{Graph, Root};
+use crate::vfs::Files;
 
 pub struct Session {
     role: Role,
@@ -314,59 +278,6 @@ impl Session {
     }
 }
 
-impl Setup {
-    /// For questions about `path`. Also gives its one graph.
-    pub fn covering(
-        files: &Files,
-        workspace: &Workspace,
-        root: Arc<Root>,
-        path: &Path,
-    ) -> (Arc<Graph>, Arc<Setup>) {
-        let graph = workspace.graph_covering(files, &root, path);
-        let (files, settings) = (files.clone(), workspace.settings().clone());
-        (graph.clone(), Arc::new(Setup { files, settings, root, graphs: vec![graph] }))
-    }
-
-    pub fn root_modules(&self) -> Modules {
-        Modules::reached_from(self.graphs.first().map(|graph| (&**graph, &*self.root.file)))
-    }
-
-    /// Those of the open files that are in the root's graph.
-    pub fn open_modules(&self) -> impl Iterator<Item = &Path> {
-        let open = self.files.overlays().documents().iter();
-        open.filter_map(|document| self.graphs.first()?.module_of(document.source().path()))
-    }
-
-    /// All that the compiler reads for `files`.
-    pub fn modules_with<'a>(&'a self, files: impl IntoIterator<Item = &'a Path>) -> Modules {
-        let Some(graph) = self.graphs.first() else { return Modules::default() };
-        Modules::reached_from(graph.implicit_modules().chain(files).map(|it| (&**graph, it)))
-    }
-}
-
-impl Query {
-    /// Whether the compiler gives up at the cursor.
-    pub fn stops_at_cursor(&self) -> bool {
-        matches!(self.verb, "def" | "sug" | "con")
-    }
-
-    /// The file that it names and the module that this is part of, which it compiles.
-    fn files(&self) -> [&Path; 2] {
-        [self.source.path(), self.starts.first().map_or(self.source.path(), PathBuf::as_path)]
-    }
-
-    /// The files of the module that it compiles.
-    pub fn parts(&self) -> Vec<&Module> {
-        self.modules.with_includes(self.files()[1])
-    }
-
-    fn is_imported_directly(&self, module: &Module) -> bool {
-        let modules = self.modules.list();
-        let queried = modules.iter().filter(|it| self.files().iter().any(|path| it.is(path)));
-        queried.flat_map(|it| &it.needs).any(|&need| module.is(modules[need].path()))
-    }
-}
-
 /// nimsuggest dies of an error in a configuration script without saying where it is.
 fn blame_scripts(mut error: anyhow::Error, root: &Root) -> anyhow::Error {
     let is_script = |file: &&PathBuf| file.extension().is_some_and(|extension| extension == "nims");
@@ -379,27 +290,4 @@ fn blame_scripts(mut error: anyhow::Error, root: &Root) -> anyhow::Error {
             format!("stopped in {} or a script before it: {cause}", script.display());
     }
     error
-}
-
-/// Code that has `modules` compiled, and takes no names from them.
-pub fn importing<'a>(modules: impl Iterator<Item = &'a Path>) -> String {
-    let line = |(index, path)| format!("from {} as m{index} import nil\n", literal(path));
-    modules.enumerate().map(line).collect()
-}
-
-/// `path` as the string of an import, in which `$` starts a substitution.
-pub fn literal(path: &Path) -> String {
-    let mut literal = String::from('"');
-    for byte in path.as_os_str().as_encoded_bytes() {
-        let _ = match byte {
-            b'$' => write!(literal, "$$"),
-            b'"' | b'\\' | ..b' ' | 0x7f.. => write!(literal, "\\x{byte:02X}"),
-            _ => write!(literal, "{}", char::from(*byte)),
-        };
-    }
-    literal + "\""
-}
-
-pub fn has_v4(root: &Root) -> bool {
-    root.version().is_none_or(|version| *version >= Version::new(2, 2, 0))
 }

@@ -47,7 +47,7 @@ fn patched(old: &Tree, text: &str) -> Option<Tree> {
 fn seams(tree: &Tree) -> Vec<Seam> {
     let (mut seams, mut node) = (Vec::new(), 1);
     while let Some(&NodeData { start: offset, descendants, .. }) = tree.nodes.get(node) {
-        let token = tree.tokens.partition_point(|token| token.start < offset);
+        let token = tree.tokens_before(offset.into());
         let Token { start, indent, kind, .. } = tree.tokens[token];
         let is_routine = matches!(
             kind,
@@ -120,7 +120,8 @@ fn spliced(old: &Tree, [from, to]: [Seam; 2], new: &Tree, upto: Seam, text: &str
     );
     let error = |it: &SyntaxError| SyntaxError { range: range(it.range, inside), ..it.clone() };
     let errors = new.errors.iter().map(error).collect();
-    Tree { text: text.into(), nodes, tokens, comments, errors, is_filtered: false }
+    let (text, token_blocks) = (text.into(), Default::default());
+    Tree { text, nodes, tokens, comments, errors, is_filtered: false, token_blocks }
 }
 
 fn joined<T: Copy>(

@@ -1,10 +1,11 @@
 //! The tree: three flat arrays in source order, and a cursor over them.
 
 use std::fmt;
+use std::sync::OnceLock;
 
-use super::lexer::{Lexed, range};
-use super::{Comment, MAX_NESTING, NodeKind, Token, TokenKind, string_value};
-use crate::text::{TextRange, TextSize, same_identifier};
+use super::lexer::Lexed;
+use super::{Comment, NodeKind, Token, TokenKind, string_value};
+use crate::text::{Blocks, TextRange, TextSize, same_identifier};
 
 pub struct Tree {
     pub(super) text: Box<str>,
@@ -14,6 +15,7 @@ pub struct Tree {
     pub(super) comments: Vec<Comment>,
     pub(super) errors: Vec<SyntaxError>,
     pub(super) is_filtered: bool,
+    pub(super) token_blocks: OnceLock<Blocks>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,13 +40,9 @@ pub(super) struct NodeData {
     pub parent: u32,
 }
 
-pub(super) const TOO_DEEP: &str = "nested deeper than the limit of 1,000";
-
 impl Tree {
-    /// `finished` has each node after its children, which is how a parser can emit them.
-    pub(super) fn new(text: &str, lexed: Lexed, finished: Vec<NodeData>) -> Tree {
+    pub(super) fn new(text: &str, lexed: Lexed, nodes: Vec<NodeData>) -> Tree {
         let Lexed { tokens, comments, mut errors } = lexed;
-        let nodes = parents_first(&finished, &mut errors);
         errors.sort_by_key(|error| error.range.start());
         // A line's later errors mostly follow from its first.
         let mut line_end = None;
@@ -57,7 +55,8 @@ impl Tree {
             }
             is_first
         });
-        Tree { text: text.into(), nodes, tokens, comments, errors, is_filtered: false }
+        let (text, token_blocks) = (text.into(), OnceLock::new());
+        Tree { text, nodes, tokens, comments, errors, is_filtered: false, token_blocks }
     }
 
     pub fn text(&self) -> &str {
@@ -89,8 +88,7 @@ impl Tree {
 
     /// The tokens that start in `range`.
     pub fn tokens_in(&self, range: TextRange) -> &[Token] {
-        let from = &self.tokens()[self.tokens_before(range.start())..];
-        &from[..from.partition_point(|token| token.start < range.end().into())]
+        &self.tokens()[self.tokens_before(range.start())..self.tokens_before(range.end())]
     }
 
     /// The last token that starts before `offset`: the one being typed, or the one before the gap.
@@ -123,75 +121,11 @@ impl Tree {
         last.ancestors().find(|node| node.range().contains_range(range)).unwrap_or(self.root())
     }
 
-    fn tokens_before(&self, offset: TextSize) -> usize {
-        self.tokens().partition_point(|token| token.start < offset.into())
+    pub(super) fn tokens_before(&self, offset: TextSize) -> usize {
+        let (tokens, start) = (self.tokens(), |token: &Token| token.start);
+        let blocks = self.token_blocks.get_or_init(|| Blocks::new(tokens, start));
+        blocks.count_before(tokens, start, offset.into())
     }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Ancestor {
-    index: u32,
-    start: u32,
-    nesting: u32,
-}
-
-/// Reorders the nodes, links each to its parent and cuts off what is nested too deep.
-fn parents_first(finished: &[NodeData], errors: &mut Vec<SyntaxError>) -> Vec<NodeData> {
-    // A node's depth is how many subtrees have begun by its position, less those that have ended.
-    // Counting them takes no branch, which makes it much faster than keeping a stack.
-    let mut begun = vec![0_u32; finished.len()];
-    for (position, node) in finished.iter().enumerate() {
-        begun[position - node.descendants as usize] += 1;
-    }
-    let mut nodes = finished.to_vec();
-    let mut open = vec![Ancestor::default()];
-    let mut too_deep = Vec::new();
-    let mut all_begun = finished.len();
-    for (position, &(mut node)) in finished.iter().enumerate().rev() {
-        let depth = all_begun - position - 1;
-        all_begun -= begun[position] as usize;
-        let (parent, index) = (open[depth], position - node.descendants as usize + depth);
-        node.parent = parent.index;
-        // A `Missing` first child would lie before its parent.
-        node.start = node.start.max(parent.start);
-        node.end = node.end.max(node.start);
-        nodes[index] = node;
-        let nesting = parent.nesting + u32::from(node.kind.nests());
-        if nesting as usize == MAX_NESTING + 1 && node.kind.nests() && node.descendants > 0 {
-            too_deep.push(position);
-        }
-        if depth + 1 == open.len() {
-            open.push(Ancestor::default());
-        }
-        open[depth + 1] = Ancestor { index: index as u32, start: node.start, nesting };
-    }
-    if too_deep.is_empty() {
-        return nodes;
-    }
-    parents_first(&without_subtrees(finished, too_deep, errors), errors)
-}
-
-/// Turns the nodes at the descending `positions` into childless errors.
-fn without_subtrees(
-    finished: &[NodeData],
-    mut positions: Vec<usize>,
-    errors: &mut Vec<SyntaxError>,
-) -> Vec<NodeData> {
-    let mut kept = Vec::new();
-    let mut kept_before = Vec::with_capacity(finished.len());
-    for (position, &(mut node)) in finished.iter().enumerate() {
-        kept_before.push(kept.len());
-        let first = kept_before[position - node.descendants as usize];
-        if positions.pop_if(|next| *next == position).is_some() {
-            kept.truncate(first);
-            node.kind = NodeKind::Error;
-            let range = range(node.start as usize, node.end as usize);
-            errors.push(SyntaxError { range, message: TOO_DEEP.into() });
-        }
-        node.descendants = (kept.len() - first) as u32;
-        kept.push(node);
-    }
-    kept
 }
 
 impl<'t> Node<'t> {

@@ -2,6 +2,9 @@
 
 use super::{TextRange, TextSize};
 
+/// Comparing this many bytes at once is far faster than one at a time.
+const STRIDE: usize = 256;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Change {
     /// In the earlier text.
@@ -12,10 +15,13 @@ pub struct Change {
 
 impl Change {
     pub fn between(earlier: &str, later: &str) -> Change {
-        let same = earlier.bytes().zip(later.bytes()).take_while(|(a, b)| a == b).count();
+        let (old, new) = (earlier.as_bytes(), later.as_bytes());
+        let same = equal_bytes(old.chunks(STRIDE).zip(new.chunks(STRIDE)));
+        let same = same + equal_bytes(old[same..].chunks(1).zip(new[same..].chunks(1)));
         let start = earlier.floor_char_boundary(same);
-        let tails = earlier[start..].bytes().rev().zip(later[start..].bytes().rev());
-        let same = tails.take_while(|(a, b)| a == b).count();
+        let (old, new) = (&old[start..], &new[start..]);
+        let same = equal_bytes(old.rchunks(STRIDE).zip(new.rchunks(STRIDE)));
+        let same = same + equal_bytes(old.rchunks(1).skip(same).zip(new.rchunks(1).skip(same)));
         let kept = earlier.len() - earlier.ceil_char_boundary(earlier.len() - same);
         let range = |text: &str| {
             TextRange::new(TextSize::new(start as u32), TextSize::new((text.len() - kept) as u32))
@@ -32,6 +38,10 @@ impl Change {
         (range.start() > self.removed.end())
             .then(|| range - self.removed.end() + self.inserted.end())
     }
+}
+
+fn equal_bytes<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> usize {
+    pairs.take_while(|(left, right)| left == right).map(|(left, _)| left.len()).sum()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use super::{TextRange, TextSize};
+use super::{Blocks, TextRange, TextSize};
 
 /// Columns beyond this many bytes are counted from a table, or one long line would be quadratic.
 const BLOCK: usize = 512;
@@ -15,6 +15,7 @@ const BLOCK: usize = 512;
 pub struct Text {
     string: Box<str>,
     line_starts: OnceLock<Box<[u32]>>,
+    line_blocks: OnceLock<Blocks>,
     /// For each encoding, the units before each [`BLOCK`].
     block_starts: [OnceLock<Box<[usize]>>; 3],
 }
@@ -72,7 +73,9 @@ impl Text {
     }
 
     pub fn line_of(&self, offset: TextSize) -> u32 {
-        self.line_starts().partition_point(|&start| start <= offset.into()) as u32 - 1
+        let starts = self.line_starts();
+        let blocks = self.line_blocks.get_or_init(|| Blocks::new(starts, |it| *it));
+        blocks.count_before(starts, |it| *it, u32::from(offset).saturating_add(1)) as u32 - 1
     }
 
     pub fn line_col(&self, offset: TextSize, encoding: Encoding) -> LineCol {

@@ -3,10 +3,12 @@
 //! Inside the server a position is a byte offset. Lines and columns exist only at the edges: the
 //! doors and the compiler.
 
+mod blocks;
 mod change;
 mod lines;
 mod name;
 
+pub use blocks::Blocks;
 pub use change::Change;
 pub use lines::{Encoding, LineCol, Text};
 pub use name::{Name, folded, is_identifier_byte, same_identifier, significant_bytes};

@@ -1,6 +1,6 @@
 //! One version of one file, and whatever has been computed from it.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ pub struct Source {
     revision: Revision,
     is_open: bool,
     last_tree: LastTree,
-    derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+    derived: Mutex<Vec<(TypeId, Arc<dyn Any + Send + Sync>)>>,
 }
 
 /// Shared by the versions of one buffer: the tree of whichever was parsed last.
@@ -90,10 +90,11 @@ impl Source {
     pub fn derived<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> Arc<T> {
         let slot = {
             let mut slots = self.derived.lock();
-            let known = slots.iter().find_map(|slot| Arc::clone(slot).downcast().ok());
+            let known = slots.iter().find(|(kind, _)| *kind == TypeId::of::<T>());
+            let known = known.and_then(|(_, slot)| Arc::clone(slot).downcast().ok());
             known.unwrap_or_else(|| {
                 let slot = Arc::new(OnceLock::<Arc<T>>::new());
-                slots.push(slot.clone());
+                slots.push((TypeId::of::<T>(), slot.clone()));
                 slot
             })
         };

@@ -134,3 +134,36 @@ proc use(reader: Reader) =
         "#]],
     );
 }
+
+#[test]
+fn the_value_of_a_named_argument_tells_overloads_apart() {
+    check(
+        "
+type Span = object
+proc cut(text: string, by: Span) = discard
+proc cut(text: string, by: int) = discard
+proc use(span: Span, pair: (Span, int)) =
+  $0cut(by = 2, text = \"a\")
+  \"a\".$0cut(by = span)
+  $0cut(\"a\", by = pair[0])
+",
+        expect![[r#"
+            cut [3]!
+            cut [2]!
+            cut [3, 2]!
+        "#]],
+    );
+}
+
+#[test]
+fn a_template_comes_last_in_its_own_body() {
+    check(
+        "
+proc pour(amounts: Slice[int]) = discard
+template pour(amount: int) = $0pour(amount .. amount)
+",
+        expect![[r#"
+            pour [1, 2]!
+        "#]],
+    );
+}

@@ -94,3 +94,33 @@ echo [Lamp()][0].①watts, [Room()][0].fresh
     );
     fixture.assert_rename('①');
 }
+
+#[test]
+fn a_private_generic_is_followed_into_the_tests_that_can_make_an_instance() {
+    let fixture = |wrapper: &str, import: &str, call: &str| {
+        Fixture::new(&format!(
+            "
+#- scales.nimble
+srcDir = \"src\"
+#- src/scales.nim
+proc ①weigh(x: int): int = x
+proc weigh[T](x: T): int = 0
+proc total[T](x: T): int = ①weigh(x)
+proc once*(): int = total(1)
+{wrapper}
+#- tests/tscales.nim
+import {import}
+echo {call}
+"
+        ))
+    };
+    fixture("", "scales", "once()").assert_rename('①');
+    for reached in [
+        fixture("proc sum*[T](x: T): int = total(x)", "scales", "sum('a')"),
+        fixture("template sum*(x: untyped): int = total(x)", "scales", "sum('a')"),
+        fixture("", "scales {.all.}", "total('a')"),
+    ] {
+        let refusal = reached.refusal('①', "fresh");
+        assert!(refusal.starts_with("in another instance, this `weigh` means"), "{refusal}");
+    }
+}

@@ -40,7 +40,11 @@ enum Generating {
 pub(super) fn index(tree: &Tree) -> FileIndex {
     let mut builder = Builder::default();
     let root = tree.root();
-    builder.index.occurrences.reserve(tree.tokens().len() / 2);
+    // Room that is never written costs nothing, and growing a large table copies it.
+    let tokens = tree.tokens().len();
+    builder.index.occurrences.reserve(tokens / 2);
+    builder.index.declarations.reserve(tokens / 4);
+    builder.index.regions.reserve(tokens / 8);
     let kind = if tree.is_filtered() { RegionKind::Foreign } else { RegionKind::Scope };
     builder.enter(kind, root.range());
     let name = builder.intern("");
@@ -55,7 +59,7 @@ pub(super) fn index(tree: &Tree) -> FileIndex {
 impl Builder {
     fn finish(self) -> FileIndex {
         let mut index = self.index;
-        sort_by_name(&mut index);
+        group_declarations(&mut index);
         for data in &index.declarations {
             if let Some(scope) = index.regions.get_mut(data.scope as usize) {
                 scope.declares |= index.names[data.name as usize].key.bit();
@@ -76,7 +80,7 @@ impl Builder {
     fn intern(&mut self, spelling: &str) -> NameId {
         let (key, names) = (Key::new(spelling), &mut self.index.names);
         *self.index.ids.entry(key).or_insert_with(|| {
-            names.push(NameData { key, declarations: 0..0, is_generated: false, is_open: false });
+            names.push(NameData { key, is_generated: false, is_open: false, roles: 0 });
             names.len() as u32 - 1
         })
     }
@@ -131,8 +135,13 @@ impl Builder {
         if node.kind() == N::Operator {
             occurrence.form = Form::Operator;
         }
-        self.index.occurrences.push(occurrence);
+        self.record(occurrence);
         (role != Role::Use || !self.substituted.contains_key(&name)).then_some(name)
+    }
+
+    fn record(&mut self, occurrence: Occurrence) {
+        self.index.names[occurrence.name as usize].roles |= occurrence.role.bit();
+        self.index.occurrences.push(occurrence);
     }
 
     /// Records the template parameters among the parts of `` `get field` `` or `` `field=` ``.
@@ -145,7 +154,7 @@ impl Builder {
             if let Some((&name, &template)) = name.and_then(|it| self.substituted.get_key_value(it))
             {
                 let range = TextRange::at(start, TextSize::of(part));
-                self.index.occurrences.push(Occurrence::new(range, Role::Use, name, self.region));
+                self.record(Occurrence::new(range, Role::Use, name, self.region));
                 self.index.declarations[template as usize].flags |= BINDS_ARGUMENT;
             }
             start += TextSize::of(part) + TextSize::new(1);
@@ -274,25 +283,27 @@ impl Builder {
     }
 }
 
-/// A counting sort, after which each name's declarations are mostly in order already.
-fn sort_by_name(index: &mut FileIndex) {
-    let FileIndex { names, declarations, .. } = index;
-    declarations.iter().for_each(|data| names[data.name as usize].declarations.end += 1);
-    let mut start = 0;
-    for name in names.iter_mut() {
-        let count = std::mem::replace(&mut name.declarations, start..start).end;
-        start += count;
+/// A counting sort, after which each group is small or mostly in order already.
+fn group_declarations(index: &mut FileIndex) {
+    let group = |data: &DeclarationData| index.group(data.name, data.scope);
+    let mut starts = vec![0; 2 * index.names.len() + index.regions.len() + 1];
+    index.declarations.iter().for_each(|data| starts[group(data)] += 1);
+    let mut end = 0;
+    for count in &mut starts {
+        end += *count;
+        *count = end;
     }
-    let mut keyed = vec![Default::default(); declarations.len()];
-    for (data, id) in declarations.iter().zip(0..) {
-        let end = &mut names[data.name as usize].declarations.end;
-        keyed[*end as usize] = (data.scope, data.visible_from, id);
-        *end += 1;
+    let mut keyed = vec![Default::default(); index.declarations.len()];
+    for (id, data) in index.declarations.iter().enumerate().rev() {
+        let start = &mut starts[group(data)];
+        *start -= 1;
+        keyed[*start as usize] = (data.name, data.visible_from, id as DeclarationId);
     }
-    for NameData { declarations: own, .. } in names.iter() {
-        keyed[own.start as usize..own.end as usize].sort_unstable();
+    for ends in starts.windows(2) {
+        keyed[ends[0] as usize..ends[1] as usize].sort_unstable();
     }
-    (index.scopes_by_name, index.by_name) = keyed.iter().map(|&(scope, _, id)| (scope, id)).unzip();
+    index.grouped = keyed.iter().map(|&(.., id)| id).collect();
+    index.group_starts = starts;
 }
 
 fn mark_unique_stems(imports: &mut [ImportedModule]) {

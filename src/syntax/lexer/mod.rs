@@ -64,7 +64,7 @@ const fn mark(classes: &mut [u8; 256], mut bytes: &[u8], class: u8) {
 pub(super) fn lex(text: &[u8]) -> Lexed {
     let at = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     let mut lexer = Lexer { text, at, ..Lexer::default() };
-    lexer.out.tokens.reserve(text.len() / 5 + 1);
+    lexer.out.tokens.reserve(text.len() / 3 + 1);
     loop {
         lexer.plain_tokens();
         let start = lexer.at;

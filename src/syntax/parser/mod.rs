@@ -9,10 +9,14 @@ mod expressions;
 mod statements;
 
 use super::lexer::{Lexed, range};
+use super::ordering::{TOO_DEEP, append_parents_first};
 use super::token::{INLINE, UNCLOSED};
-use super::tree::{NodeData, TOO_DEEP};
+use super::tree::NodeData;
 use super::{MAX_NESTING, NodeKind as N, SyntaxError, Token, TokenKind as T, Tree};
 use crate::text::TextRange;
+
+/// Nodes are put in order in batches of about this many, while they are in the processor's cache.
+const BATCH: usize = 512;
 
 struct Parser<'a> {
     text: &'a str,
@@ -23,8 +27,10 @@ struct Parser<'a> {
     /// Of the line that `token` is on.
     line_indent: i16,
     context: Context,
-    /// Each node after its children.
+    /// Of the latest top-level statements, each node after its children.
     nodes: Vec<NodeData>,
+    /// The module and its earlier statements, as the tree has them.
+    ordered: Vec<NodeData>,
     depth: usize,
     /// The statement already has its error.
     has_failed: bool,
@@ -52,9 +58,13 @@ type Rule<'a> = fn(&mut Parser<'a>);
 
 pub(super) fn parse(text: &str, lexed: Lexed) -> Tree {
     let token = lexed.tokens[0];
+    let mut ordered = Vec::with_capacity(lexed.tokens.len() * 5 / 4);
+    let end = text.len() as u32;
+    ordered.push(NodeData { kind: N::Module, start: 0, end, descendants: 0, parent: 0 });
     let mut parser = Parser {
         text,
-        nodes: Vec::with_capacity(lexed.tokens.len() * 9 / 8),
+        nodes: Vec::with_capacity(2 * BATCH),
+        ordered,
         lexed,
         position: 0,
         token,
@@ -64,13 +74,22 @@ pub(super) fn parse(text: &str, lexed: Lexed) -> Tree {
         depth: 0,
         has_failed: false,
     };
-    parser.lines(0, Parser::statement);
-    parser.previous_end = text.len() as u32;
-    parser.finish(Mark { node: 0, start: 0 }, N::Module);
-    Tree::new(text, parser.lexed, parser.nodes)
+    parser.lines(0, |parser| {
+        parser.statement();
+        if parser.nodes.len() >= BATCH {
+            parser.put_in_order();
+        }
+    });
+    parser.put_in_order();
+    Tree::new(text, parser.lexed, parser.ordered)
 }
 
 impl<'a> Parser<'a> {
+    fn put_in_order(&mut self) {
+        append_parents_first(&self.nodes, &mut self.ordered, &mut self.lexed.errors);
+        self.nodes.clear();
+    }
+
     fn at(&self, kind: T) -> bool {
         self.token.kind == kind
     }
