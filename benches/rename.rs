@@ -1,5 +1,5 @@
 //! Renames randomly chosen symbols of a project through the command line, and checks every root
-//! after each one.
+//! after each one. Times that, and a search for their references, beside the check.
 //!
 //! `cargo bench --bench rename -- PROJECT [COUNT] [SEED]`. It works on a copy, and needs `nim` on
 //! `PATH`. It fails if a rename breaks the project, or if more than 5% are not made.
@@ -20,6 +20,8 @@ use nimlangserver::vfs::{Disk, Files};
 use serde_json::Value;
 
 const MAX_REFUSED_SHARE: f64 = 0.05;
+/// For a cold search or rename, as a multiple of a check of the whole project.
+const TARGET: f64 = 1.5;
 
 struct Project {
     directory: PathBuf,
@@ -32,6 +34,7 @@ struct Tally {
     kinds: BTreeMap<String, usize>,
     refused: usize,
     broken: usize,
+    references_seconds: Vec<f64>,
     rename_seconds: Vec<f64>,
     check_seconds: Vec<f64>,
 }
@@ -54,19 +57,22 @@ fn main() -> Result<()> {
         *tally.kinds.entry(format!("{:?}", symbol.kind())).or_default() += 1;
         project.try_rename(Path::new(original), &symbol, &mut tally)?;
     }
-    let Tally { kinds, refused, broken, mut rename_seconds, mut check_seconds } = tally;
+    let Tally { kinds, refused, broken, .. } = &tally;
     let tried: usize = kinds.values().sum();
     println!("{tried} symbols: {kinds:?}\n{broken} broke the project, {refused} were not renamed");
-    let [rename, check] = [&mut rename_seconds, &mut check_seconds].map(|seconds| {
-        seconds.sort_by(f64::total_cmp);
-        [50, 95].map(|percent| seconds.get(seconds.len() * percent / 100).copied().unwrap_or(0.0))
-    });
-    println!(
-        "cold rename: median {:.2} s, p95 {:.2} s; check: {:.2} s",
-        rename[0], rename[1], check[0]
-    );
+    let check = percentile(&tally.check_seconds, 50);
+    println!("check: {check:.2} s");
+    for (step, seconds) in
+        [("references", &tally.references_seconds), ("rename", &tally.rename_seconds)]
+    {
+        let [median, p95, slowest] = [50, 95, 100].map(|it| percentile(seconds, it) / check);
+        let over = seconds.iter().filter(|it| **it > TARGET * check).count();
+        println!(
+            "cold {step}: median {median:.2}x the check, p95 {p95:.2}x, slowest {slowest:.2}x; {over} over {TARGET}x"
+        );
+    }
     ensure!(
-        broken == 0 && refused as f64 <= MAX_REFUSED_SHARE * tried as f64,
+        *broken == 0 && *refused as f64 <= MAX_REFUSED_SHARE * tried as f64,
         "a target is missed"
     );
     Ok(())
@@ -100,6 +106,10 @@ impl Project {
     fn try_rename(&self, original: &Path, symbol: &Declaration, tally: &mut Tally) -> Result<()> {
         let (position, new_name) = (self.position(symbol), format!("{}Renamed", symbol.name()));
         let started = Instant::now();
+        let found = self.run(&["references", &position]).map(|_| started.elapsed().as_secs_f64());
+        tally.references_seconds.extend(found.as_ref());
+        let found = found.map_or_else(|it| format!("FAILED {it}"), |it| format!("{it:.2} s"));
+        let started = Instant::now();
         let renamed = self.run(&["rename", &position, &new_name, "--write"]);
         let seconds = started.elapsed().as_secs_f64();
         let outcome = match renamed {
@@ -124,7 +134,11 @@ impl Project {
                 )
             }
         };
-        println!("{position} {:?} {} {seconds:.2} s: {outcome}", symbol.kind(), symbol.name());
+        println!(
+            "{position} {:?} {}: references {found}, rename {seconds:.2} s: {outcome}",
+            symbol.kind(),
+            symbol.name()
+        );
         Ok(())
     }
 
@@ -151,6 +165,14 @@ impl Project {
         let path = source.path().strip_prefix(&self.directory).unwrap_or(source.path());
         format!("{}:{}:{}", path.display(), at.line + 1, at.col + 1)
     }
+}
+
+/// By nearest rank.
+fn percentile(seconds: &[f64], percent: usize) -> f64 {
+    let mut sorted = seconds.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let rank = (sorted.len() * percent).div_ceil(100);
+    sorted.get(rank.saturating_sub(1)).copied().unwrap_or(f64::NAN)
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {

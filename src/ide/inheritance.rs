@@ -53,8 +53,8 @@ impl<'a> Inheritance<'a> {
         let graph = workspace.graph(files, self.resolver(&self.origin).root());
         let mut all: Vec<_> = searched.iter().map(|(it, _)| it).chain(graph.sources()).collect();
         all.push(&self.origin);
-        all.sort_by_key(|source| source.path());
-        all.dedup_by_key(|source| source.path());
+        all.sort_by_key(|source| source.path().as_os_str());
+        all.dedup_by_key(|source| source.path().as_os_str());
         all.into_iter().map(IndexedFile::new).collect()
     }
 

@@ -93,7 +93,7 @@ impl<'a> Plan<'a> {
             |path: &str| self.stems.contains(&stem(Path::new(path)).to_ascii_lowercase());
         self.moved(source.path()) != source.path()
             || file.imports().iter().any(|import| is_named(&import.path))
-            || self.renamed.iter().any(|it| file.occurrences_of(stem(it)).next().is_some())
+            || self.renamed.iter().any(|it| file.spells(stem(it)))
     }
 }
 

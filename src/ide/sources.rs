@@ -25,7 +25,7 @@ pub fn searched_sources(
 ) -> Vec<(Arc<Source>, bool)> {
     let layout = workspace.scan(files);
     let open: Vec<_> = files.overlays().documents().iter().map(|it| it.source().clone()).collect();
-    let saved = layout.sources.iter().filter_map(|path| files.read(path).ok());
+    let saved = files.read_each(&layout.sources, Some).into_iter();
     let own =
         saved.chain(open.iter().filter(|it| !workspace.is_dependency(files, it.path())).cloned());
     let mut sources: Vec<_> = own.map(|source| (source, false)).collect();

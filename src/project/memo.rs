@@ -2,18 +2,20 @@
 //!
 //! [`Files::trace`] covers contents and listings. A [`Reader`] adds what that cannot express: a
 //! module's imports without the rest of its text, the target of a symlink, and a program's identity.
+//! A value that rests on other cached values shares their proofs, and each is checked once in a view.
 
 use std::fs::{self, Permissions};
 use std::hash::Hash;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::imports::Imports;
-use crate::vfs::{Files, Revision, Traced, real_path};
+use crate::vfs::{Files, Revision, Trace, real_path};
 
 /// A view of the files that notes what is read, for the [`Cache`] entry being computed.
 #[derive(Clone, Copy)]
@@ -31,13 +33,17 @@ pub(super) struct Cache<K, T> {
 }
 
 struct State<K, T> {
-    entries: FxHashMap<K, (u64, Arc<Memo<T>>)>,
+    entries: FxHashMap<K, (u64, Memo<T>)>,
     clock: u64,
 }
 
-struct Memo<T> {
-    traced: Traced<Arc<T>>,
+type Memo<T> = (Arc<T>, Arc<Proof>);
+
+struct Proof {
+    trace: Trace,
     facts: Facts,
+    /// The number of the last view in which it held.
+    held_in: AtomicU64,
 }
 
 #[derive(Default)]
@@ -46,6 +52,8 @@ struct Facts {
     open_imports: FxHashMap<PathBuf, Revision>,
     links: FxHashMap<PathBuf, PathBuf>,
     programs: FxHashMap<PathBuf, Option<ProgramStamp>>,
+    /// By address.
+    inner: FxHashMap<usize, Arc<Proof>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -152,29 +160,26 @@ impl<K: Hash + Eq + Clone, T: PartialEq> Cache<K, T> {
 
     /// No lock is held while `compute` runs, so a slow answer delays no other.
     pub fn get(&self, reader: Reader, key: &K, compute: impl FnOnce(Reader) -> T) -> Arc<T> {
-        let earlier = self.touch(key);
-        if let Some(memo) = earlier.as_ref().filter(|memo| memo.is_current(reader)) {
-            return memo.traced.value.clone();
-        }
-        let facts = Mutex::default();
-        let traced = reader.files.trace(|files| {
-            let value = compute(Reader { files, untraced: reader.untraced, facts: Some(&facts) });
-            let earlier = earlier.map(|memo| memo.traced.value.clone());
-            earlier.filter(|earlier| **earlier == value).unwrap_or_else(|| Arc::new(value))
-        });
-        let memo = Memo { traced, facts: facts.into_inner() };
-        reader.note(|outer| outer.extend(&memo.facts));
-        let value = memo.traced.value.clone();
-        self.insert(key, memo);
+        let (value, proof) = match self.touch(key) {
+            Some(memo) if memo.1.holds(reader.untraced) => memo,
+            earlier => {
+                let (value, proof) = Proof::of(reader.untraced, compute);
+                let equal = earlier.map(|memo| memo.0).filter(|earlier| **earlier == value);
+                let memo = (equal.unwrap_or_else(|| Arc::new(value)), Arc::new(proof));
+                self.insert(key, memo.clone());
+                memo
+            }
+        };
+        reader.note(|outer| outer.inner.insert(Arc::as_ptr(&proof).addr(), proof));
         value
     }
 
     /// The last value, current or not.
     pub fn last(&self, key: &K) -> Option<Arc<T>> {
-        self.touch(key).map(|memo| memo.traced.value.clone())
+        self.touch(key).map(|(value, _)| value)
     }
 
-    fn touch(&self, key: &K) -> Option<Arc<Memo<T>>> {
+    fn touch(&self, key: &K) -> Option<Memo<T>> {
         let state = &mut *self.state.lock();
         state.clock += 1;
         let (used, memo) = state.entries.get_mut(key)?;
@@ -185,32 +190,40 @@ impl<K: Hash + Eq + Clone, T: PartialEq> Cache<K, T> {
     fn insert(&self, key: &K, memo: Memo<T>) {
         let state = &mut *self.state.lock();
         state.clock += 1;
-        state.entries.insert(key.clone(), (state.clock, Arc::new(memo)));
+        state.entries.insert(key.clone(), (state.clock, memo));
         if state.entries.len() > self.capacity {
-            let oldest = state.entries.values().map(|(used, _)| *used).min();
-            state.entries.retain(|_, (used, _)| Some(*used) != oldest);
+            // A quarter at a time, or each further entry would cost a pass over all.
+            let mut uses: Vec<_> = state.entries.values().map(|(used, _)| *used).collect();
+            let last_to_go = *uses.select_nth_unstable(self.capacity / 4).1;
+            state.entries.retain(|_, (used, _)| *used > last_to_go);
         }
     }
 }
 
-impl<T> Memo<T> {
-    /// Reads everything again through `reader`, which makes it an outer computation's input too.
-    fn is_current(&self, reader: Reader) -> bool {
-        let Facts { imports, open_imports, links, programs } = &self.facts;
-        self.traced.is_current(reader.files)
+impl Proof {
+    fn of<T>(untraced: &Files, compute: impl FnOnce(Reader) -> T) -> (T, Proof) {
+        let facts = Mutex::default();
+        let (value, trace) =
+            untraced.trace(|files| compute(Reader { files, untraced, facts: Some(&facts) }));
+        (value, Proof { trace, facts: facts.into_inner(), held_in: untraced.number().into() })
+    }
+
+    fn holds(&self, files: &Files) -> bool {
+        if self.held_in.load(Ordering::Relaxed) == files.number() {
+            return true;
+        }
+        let Facts { imports, open_imports, links, programs, inner } = &self.facts;
+        let reader = Reader::new(files);
+        let holds = self.trace.is_current(files)
             && links.iter().all(|(path, real)| reader.real_path(path) == *real)
             && programs.iter().all(|(path, stamp)| reader.program(path) == *stamp)
             && open_imports.iter().all(|(path, revision)| reader.open_imports(path) == *revision)
             && imports.iter().all(|(path, was)| reader.imports(path).map(|it| it.revision) == *was)
-    }
-}
-
-impl Facts {
-    fn extend(&mut self, inner: &Facts) {
-        self.imports.extend(inner.imports.clone());
-        self.open_imports.extend(inner.open_imports.clone());
-        self.links.extend(inner.links.clone());
-        self.programs.extend(inner.programs.clone());
+            && inner.values().all(|proof| proof.holds(files));
+        if holds {
+            self.held_in.store(files.number(), Ordering::Relaxed);
+        }
+        holds
     }
 }
 

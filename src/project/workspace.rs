@@ -59,7 +59,7 @@ impl Workspace {
             packages: Cache::new(1024),
             roots: Cache::new(512),
             shapes: Cache::new(256),
-            owners: Cache::new(128),
+            owners: Cache::new(16_384),
             scripts: Cache::new(1),
         }
     }

@@ -3,12 +3,17 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Disk, Listing, Overlays, ReadError, Revision, Source};
+
+/// Fewer files than this are not worth waking another thread for.
+const MIN_SHARE: usize = 256;
 
 /// Cheap to clone; clones share what they have seen.
 #[derive(Clone)]
@@ -17,13 +22,11 @@ pub struct Files {
     trace: Option<Arc<Mutex<FxHashSet<Input>>>>,
 }
 
-/// A value with everything that was read to compute it, for caches that must never be stale.
-pub struct Traced<T> {
-    pub value: T,
-    inputs: Vec<Input>,
-}
+/// Everything that was read to compute a value, for caches that must never be stale.
+pub struct Trace(Box<[Input]>);
 
 struct View {
+    number: u64,
     taken: Instant,
     disk: Arc<Disk>,
     overlays: Arc<Overlays>,
@@ -40,8 +43,10 @@ enum Input {
 
 impl Files {
     pub fn new(disk: Arc<Disk>, overlays: Arc<Overlays>) -> Files {
-        let (sources, listings) = Default::default();
-        let view = View { taken: Instant::now(), disk, overlays, sources, listings };
+        static VIEWS: AtomicU64 = AtomicU64::new(0);
+        let (number, (sources, listings)) =
+            (VIEWS.fetch_add(1, Ordering::Relaxed), Default::default());
+        let view = View { number, taken: Instant::now(), disk, overlays, sources, listings };
         Files { view: Arc::new(view), trace: None }
     }
 
@@ -53,6 +58,11 @@ impl Files {
     /// It shows every change that was made before this.
     pub fn taken(&self) -> Instant {
         self.view.taken
+    }
+
+    /// Tells this view from every other.
+    pub fn number(&self) -> u64 {
+        self.view.number
     }
 
     pub fn overlays(&self) -> &Arc<Overlays> {
@@ -67,6 +77,20 @@ impl Files {
         };
         self.record(|| Input::File(path.to_owned(), revision_of(&source)));
         source
+    }
+
+    /// What `pick` makes of each of `paths` that can be read, in order. Many take several threads.
+    pub fn read_each<T: Send>(
+        &self,
+        paths: &[PathBuf],
+        pick: impl Fn(Arc<Source>) -> Option<T> + Sync + Send,
+    ) -> Vec<T> {
+        let read = |path: &PathBuf| pick(self.read(path).ok()?);
+        if paths.len() < 2 * MIN_SHARE {
+            return paths.iter().filter_map(read).collect();
+        }
+        self.view.sources.lock().reserve(paths.len());
+        paths.par_iter().with_min_len(MIN_SHARE).filter_map(read).collect()
     }
 
     /// The file on disk, even if it is open: what the compiler reads of configuration.
@@ -100,16 +124,11 @@ impl Files {
     }
 
     /// Runs `compute`, noting what it reads through the view that it is given.
-    pub fn trace<T>(&self, compute: impl FnOnce(&Files) -> T) -> Traced<T> {
+    pub fn trace<T>(&self, compute: impl FnOnce(&Files) -> T) -> (T, Trace) {
         let trace = Arc::new(Mutex::default());
         let value = compute(&Files { view: self.view.clone(), trace: Some(trace.clone()) });
-        let inputs = std::mem::take(&mut *trace.lock()).into_iter().collect();
-        let traced = Traced { value, inputs };
-        if self.trace.is_some() {
-            // Reads the inputs again, which makes them the outer computation's as well.
-            traced.is_current(self);
-        }
-        traced
+        let inputs = std::mem::take(&mut *trace.lock());
+        (value, Trace(inputs.into_iter().collect()))
     }
 
     fn record(&self, input: impl FnOnce() -> Input) {
@@ -119,10 +138,10 @@ impl Files {
     }
 }
 
-impl<T> Traced<T> {
+impl Trace {
     /// Whether computing the value again would read exactly the same.
     pub fn is_current(&self, files: &Files) -> bool {
-        self.inputs.iter().all(|input| match input {
+        self.0.iter().all(|input| match input {
             Input::File(path, revision) => files.revision(path) == *revision,
             Input::Saved(path, revision) => revision_of(&files.read_saved(path)) == *revision,
             Input::Directory(path, revision) => files.list(path).revision() == *revision,
@@ -186,8 +205,7 @@ mod tests {
         let disk = Arc::new(Disk::default());
         let view = |overlays| Files::new(disk.clone(), Arc::new(overlays));
         let buffer = |text| Overlays::default().with(Document::new(a.clone(), 1, Text::new(text)));
-        let traced = view(Overlays::default())
-            .trace(|outer| (outer.trace(|inner| inner.revision(&a)).value, outer.is_file(&b)));
+        let (_, traced) = view(Overlays::default()).trace(|it| (it.revision(&a), it.is_file(&b)));
         assert!(traced.is_current(&view(buffer("1"))));
         assert!(!traced.is_current(&view(buffer("2"))));
         fs::write(&b, "").unwrap();

@@ -14,7 +14,7 @@ mod source;
 mod writing;
 
 pub use disk::{Disk, Entry, Listing, MAX_SOURCE_BYTES, ReadError, real_path};
-pub use files::{Files, Traced};
+pub use files::{Files, Trace};
 pub use overlays::{Document, Overlays};
 pub use shadows::Shadows;
 pub use source::{FileRange, Revision, Source};

@@ -13,7 +13,7 @@ use crate::index::{
 use crate::project::Root;
 use crate::suggest::is_in_generic_code;
 use crate::syntax::{Node, NodeKind, TokenKind};
-use crate::vfs::FileRange;
+use crate::vfs::{FileRange, Source};
 
 pub struct Search<'a> {
     pub names: Names<'a>,
@@ -37,6 +37,8 @@ pub struct Mention {
     /// Whether the symbol is on the index's shortlist, and what else is.
     pub is_likely: bool,
     pub rivals: Vec<Declaration>,
+    /// Whether it comes before its rivals there.
+    pub is_likeliest: bool,
     /// In an `import`, `export`, `bind` or `mixin`, where it stands for its rivals as well.
     pub is_listing: bool,
     pub is_in_string: bool,
@@ -118,10 +120,9 @@ impl<'a> Search<'a> {
         workspace.layout(files).limit.as_ref().map_or(Ok(()), |it| Err(anyhow::anyhow!("{it}")))
     }
 
-    /// Whether settling takes a record of uses, though no mention is a toss-up between rivals.
-    pub fn expects_confirmation(&self) -> bool {
-        let is_toss_up = |it: &Mention| it.is_likely && !it.is_accepted();
-        !self.mentions.iter().any(is_toss_up) && !self.needed_in_record().is_empty()
+    /// Whether settling takes a record of uses.
+    pub fn needs_record(&self) -> bool {
+        !self.needed_in_record().is_empty()
     }
 
     fn settle(&mut self) -> anyhow::Result<()> {
@@ -196,20 +197,21 @@ impl<'a> Search<'a> {
         let layout = workspace.scan(files);
         let own = [&self.subject.origin.source, &self.subject.meaning.location.source];
         let open = files.overlays().documents().iter().map(|document| document.source());
-        let saved = layout.sources.iter().filter_map(|path| files.read(path).ok());
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        for source in own.into_iter().chain(open).cloned().chain(saved) {
-            cancel.check()?;
-            let file = IndexedFile::new(&source);
-            let is_own = own.iter().any(|it| it.path() == source.path());
-            let matters = match is_own {
-                true => self.subject.occurrences_in(&file).next().is_some(),
-                false => self.subject.may_be_named_in(&file),
-            };
-            if matters && seen.insert(source.path().to_owned()) {
-                found.push(file);
-            }
-        }
+        let subject = &self.subject;
+        let if_spelt = |source: Arc<Source>| {
+            let file = (!cancel.is_cancelled()).then(|| IndexedFile::new(&source))?;
+            let matters =
+                match own.iter().any(|it| it.path().as_os_str() == source.path().as_os_str()) {
+                    true => subject.occurrences_in(&file).next().is_some(),
+                    false => subject.may_be_named_in(&file),
+                };
+            matters.then_some(file)
+        };
+        let mut found: Vec<_> = own.into_iter().chain(open).cloned().filter_map(if_spelt).collect();
+        found.extend(files.read_each(&layout.sources, if_spelt));
+        cancel.check()?;
+        let mut seen = FxHashSet::default();
+        found.retain(|file| seen.insert(file.source().path().as_os_str().to_owned()));
         Ok(found)
     }
 
@@ -288,6 +290,7 @@ impl<'a> Search<'a> {
         }
         let Shortlist { declarations: mut rivals, is_complete } =
             resolver.narrow(file, occurrence, resolution);
+        let is_likeliest = rivals.first().is_some_and(|it| subject.declarations.contains(it));
         let is_likely = rivals.extract_if(.., |it| subject.declarations.contains(it)).count() > 0;
         let is_in_list = || {
             let tree = resolver.tree(file);
@@ -327,6 +330,7 @@ impl<'a> Search<'a> {
             standing,
             is_likely,
             rivals,
+            is_likeliest,
             is_listing,
             is_in_string,
             may_be_injected: standing == Standing::Open && resolver.may_be_generated(&subject.name),

@@ -10,7 +10,7 @@ use crate::ide::meaning::{Meaning, Names};
 use crate::ide::{Answer, Snapshot, coverage, in_parallel};
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::project::{Root, RootKind};
-use crate::suggest::{Urgency, is_in_generic_code};
+use crate::suggest::Urgency;
 use crate::text::{TextRange, TextSize};
 use crate::vfs::{FileRange, Source};
 
@@ -103,12 +103,13 @@ impl Search<'_> {
         let mut needed: Vec<_> =
             open.map(|it| (it.root.clone(), it.file.source().clone())).collect();
         let is_generic = |it: &Mention| self.is_worth_compiling(it) && self.is_in_generic_code(it);
+        let generic = || self.mentions.iter().filter(|it| is_generic(it));
         if self.is_thorough
-            && (self.mentions.iter().any(is_generic) || self.may_be_used_by_library())
+            && (self.may_be_instantiated_elsewhere(generic()) || self.may_be_used_by_library())
         {
             needed.extend(self.roots_that_may_instantiate());
         } else {
-            let generic = self.mentions.iter().filter(|it| is_generic(it) && !it.is_accepted());
+            let generic = generic().filter(|it| !it.is_accepted());
             let files = &self.names.snapshot.files;
             needed.extend(
                 generic.filter_map(|it| Some((it.root.clone(), files.read(&it.root.file).ok()?))),
@@ -181,36 +182,6 @@ impl Search<'_> {
             self.adopt(&uses);
         }
         records.iter().try_for_each(|record| self.ask_about_the_rest(record, has_list))
-    }
-
-    /// A use that the compiler has taken for the symbol in one instance and for a rival in another.
-    pub fn shared_use(&self) -> anyhow::Result<Option<(&Mention, &Declaration)>> {
-        let is_contested = |it: &&Mention| {
-            it.is_accepted()
-                && !it.is_listing
-                && !it.rivals.is_empty()
-                && self.is_in_generic_code(it)
-        };
-        let contested: Vec<_> = self.mentions.iter().filter(is_contested).collect();
-        if contested.is_empty() {
-            return Ok(None);
-        }
-        let mut rivals: Vec<&Declaration> = contested.iter().flat_map(|it| &it.rivals).collect();
-        rivals.sort_by_key(|it| it.location());
-        rivals.dedup();
-        let needed = contested.iter().map(|it| (it.root.clone(), it.file.source().clone()));
-        let needed = needed.chain(self.roots_that_may_instantiate()).collect();
-        for record in Record::holding(self.names.snapshot, needed) {
-            for &rival in &rivals {
-                let places = record.uses(&[rival.location()])?;
-                if let Some(&shared) =
-                    contested.iter().find(|it| holds(&places, &it.file, it.occurrence))
-                {
-                    return Ok(Some((shared, rival)));
-                }
-            }
-        }
-        Ok(None)
     }
 
     /// The compiler has either taken these for something else, or not compiled them.
@@ -313,41 +284,5 @@ impl Search<'_> {
                 strays.map(|it| Mention { standing: Standing::Certain, ..it }).collect();
             self.mentions.extend(strays);
         }
-    }
-
-    pub(super) fn is_in_generic_code(&self, mention: &Mention) -> bool {
-        is_in_generic_code(
-            &self.names.resolver.tree(&mention.file),
-            mention.occurrence.range().start(),
-        )
-    }
-
-    /// Whether a library's generic code may call it, as a table calls `hash`.
-    fn may_be_used_by_library(&self) -> bool {
-        let Snapshot { files, workspace, .. } = self.names.snapshot;
-        let resolver = &self.names.resolver;
-        let may_call = |file: &IndexedFile| {
-            let mut calls = self
-                .subject
-                .occurrences_in(file)
-                .filter(|it| it.role != Role::Declaration)
-                .peekable();
-            calls.peek().is_some()
-                && workspace.is_dependency(files, file.source().path())
-                && calls.any(|it| is_in_generic_code(&resolver.tree(file), it.range().start()))
-        };
-        self.subject.kind().is_some_and(K::is_routine) && resolver.program().iter().any(may_call)
-    }
-
-    fn roots_that_may_instantiate(&self) -> Vec<(Arc<Root>, Arc<Source>)> {
-        let Snapshot { files, workspace, .. } = self.names.snapshot;
-        let home = self.subject.meaning.location.source.path();
-        let mut roots = workspace.roots(files);
-        roots.retain(|root| workspace.reaches_file(files, root, home));
-        roots.push(self.names.resolver.root().clone());
-        roots
-            .into_iter()
-            .filter_map(|root| Some((root.clone(), files.read(&root.file).ok()?)))
-            .collect()
     }
 }

@@ -80,11 +80,15 @@ impl Subject {
     /// For a file other than its own. Elsewhere, a parameter is a label or its twin's declaration.
     pub fn may_be_named_in(&self, file: &IndexedFile) -> bool {
         let owners = if self.is_generated() { Vec::new() } else { self.owners() };
-        let declares = |owner: &Declaration| {
-            file.occurrences_of(owner.name()).any(|it| it.role == Role::Declaration)
-        };
-        self.occurrences_in(file).any(|it| owners.is_empty() || it.role.is_label())
-            || owners.iter().any(declares) && self.occurrences_in(file).next().is_some()
+        let declares = |name: &str| file.spells_as(name, &[Role::Declaration]);
+        match owners.is_empty() {
+            true if self.is_setter => self.occurrences_in(file).next().is_some(),
+            true => file.spells(&self.name),
+            false => {
+                file.spells_as(&self.name, &Role::LABELS)
+                    || file.spells(&self.name) && owners.iter().any(|it| declares(it.name()))
+            }
+        }
     }
 
     /// Whether a symbol of its kind can be written in that role.

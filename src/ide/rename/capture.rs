@@ -81,8 +81,7 @@ pub fn refuse_capture(plan: &Plan) -> anyhow::Result<()> {
 fn is_in_use(plan: &Plan) -> bool {
     let Snapshot { files, workspace, .. } = plan.search.names.snapshot;
     let spellings = [plan.new_name.bare.clone(), format!("{}=", plan.new_name.bare)];
-    let spells =
-        |file: &IndexedFile| spellings.iter().any(|it| file.occurrences_of(it).next().is_some());
+    let spells = |file: &IndexedFile| spellings.iter().any(|it| file.spells(it));
     let mut roots = FxHashSet::default();
     let mut programs = plan.renamed().filter(|it| roots.insert(it.root.id()));
     let layout = workspace.layout(files);

@@ -31,6 +31,13 @@ impl<'a> Plan<'a> {
         Plan { search, new_name, is_corrected, edited: OnceCell::new() }
     }
 
+    /// Before the compiler has decided: each toss-up goes to the likeliest candidate.
+    pub fn guessed(search: &'a Search<'a>, new_name: &'a NewName) -> Plan<'a> {
+        let is_won = |it: &Mention| it.standing == Standing::Open && it.is_likeliest;
+        let is_corrected = search.mentions.iter().map(|it| is_won(it) && !it.is_accepted());
+        Plan { is_corrected: is_corrected.collect(), ..Plan::new(search, new_name) }
+    }
+
     pub fn renamed(&self) -> impl Iterator<Item = &Mention> {
         let mentions = self.search.mentions.iter().zip(&self.is_corrected);
         mentions.filter(|&(it, &is_corrected)| it.is_accepted() != is_corrected).map(|(it, _)| it)

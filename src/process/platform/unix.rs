@@ -114,3 +114,8 @@ pub fn owner_only<'a, 'b, 'c>(
 pub fn symlink_file(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)
 }
+
+/// `io::stdout` writes at every line end, which would wake the reader twice for one message.
+pub fn unbuffered_stdout() -> io::Result<std::fs::File> {
+    Ok(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into())
+}

@@ -93,3 +93,7 @@ pub fn owner_only<'a, 'b, 'c>(
 pub fn symlink_file(original: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_file(original, link)
 }
+
+pub fn unbuffered_stdout() -> io::Result<std::fs::File> {
+    Ok(std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?.into())
+}
