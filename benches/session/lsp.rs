@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, list};
 use crate::contestant::{Answer, Contestant, Item, NoAnswer, Place, Question};
+use crate::nimsuggest::PATIENCE;
 use crate::project::Target;
 use crate::words;
 
@@ -74,7 +75,11 @@ impl LanguageServer {
         }
     }
 
-    fn params_at(&self, offset: TextSize, context: Option<Value>) -> Value {
+    pub fn request(&mut self, method: &str, params: &Value) -> Result<(Instant, Value), NoAnswer> {
+        self.client.request(method, params, Instant::now() + PATIENCE)
+    }
+
+    pub fn params_at(&self, offset: TextSize, context: Option<Value>) -> Value {
         let position = position(&self.buffer, offset);
         let mut params = json!({"textDocument": {"uri": self.uri}, "position": position});
         if let Some(context) = context {

@@ -23,6 +23,7 @@ mod replay;
 mod report;
 mod script;
 mod targets;
+mod tour;
 mod usage;
 mod words;
 
@@ -39,6 +40,7 @@ use crate::project::Project;
 use crate::replay::Limits;
 use crate::script::Script;
 
+const OURS: &str = env!("CARGO_BIN_EXE_nimlangserver");
 const SAMPLE_PROJECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/projects/shop");
 
 /// Compares this nimlangserver with other language servers, or with plain nimsuggest.
@@ -54,6 +56,9 @@ struct Arguments {
     /// Replay the agent's session with one command of ours for each question
     #[arg(long, group = "agent", conflicts_with = "servers")]
     cli: bool,
+    /// Time our other features instead, for an editor or with `--mcp`, and judge no answer
+    #[arg(long, conflicts_with_all = ["servers", "cli"])]
+    tour: bool,
     /// How many edits of an agent are checked in the whole project
     #[arg(long, value_name = "N", default_value_t = 1, requires = "agent")]
     project_checks: usize,
@@ -125,6 +130,10 @@ fn main() -> anyhow::Result<()> {
     eprintln!("drawing the session and its right answers");
     let mut oracle = Oracle::start(&project, arguments.root.as_deref(), arguments.file.as_deref())?;
     let Arguments { seed, samples, starts, project_checks, .. } = arguments;
+    if arguments.tour {
+        let limits = Limits::new(Duration::from_secs(arguments.timeout.unwrap_or(30).into()));
+        return tour::run(OURS.as_ref(), &mut oracle, is_agent, samples, limits);
+    }
     let script = if is_agent {
         Script::draw_for_agent(&mut oracle, seed, samples, project_checks)
     } else {
@@ -161,7 +170,6 @@ fn main() -> anyhow::Result<()> {
 
 /// Ours comes first: the ratios are to it.
 fn entrants(arguments: &Arguments) -> anyhow::Result<Vec<Entrant>> {
-    let program = env!("CARGO_BIN_EXE_nimlangserver").into();
     let entrant = |name, program| {
         if arguments.mcp {
             Entrant::Agent { name, program }
@@ -171,7 +179,7 @@ fn entrants(arguments: &Arguments) -> anyhow::Result<Vec<Entrant>> {
             Entrant::Server { name, program }
         }
     };
-    let mut entrants = vec![entrant("ours".into(), program)];
+    let mut entrants = vec![entrant("ours".into(), OURS.into())];
     for server in &arguments.servers {
         let program =
             which::which(server).with_context(|| format!("cannot run {}", server.display()))?;

@@ -35,7 +35,22 @@ impl ToolServer {
         Ok(ToolServer { client, tools, file: SavedFile::new(target) })
     }
 
-    fn place_of(&self, offset: TextSize) -> Value {
+    /// When the result arrived, and its structured content.
+    pub fn call(
+        &mut self,
+        name: &str,
+        arguments: Value,
+        deadline: Instant,
+    ) -> Result<(Instant, Value), NoAnswer> {
+        let params = json!({"name": name, "arguments": arguments});
+        let (at, mut result) = self.client.request("tools/call", &params, deadline)?;
+        if result["isError"] == true {
+            return Err(NoAnswer::Failed(result["content"][0]["text"].to_string()));
+        }
+        Ok((at, result["structuredContent"].take()))
+    }
+
+    pub fn place_of(&self, offset: TextSize) -> Value {
         let at = self.file.original.line_col(offset, Encoding::Utf8);
         json!({"path": self.file.path, "line": at.line + 1, "column": at.col})
     }
@@ -83,12 +98,8 @@ impl Contestant for ToolServer {
         if tool["inputSchema"]["properties"].get("limit").is_some() {
             arguments["limit"] = u32::MAX.into();
         }
-        let params = json!({"name": name, "arguments": arguments});
-        let (at, result) = self.client.request("tools/call", &params, deadline)?;
-        if result["isError"] == true {
-            return Err(NoAnswer::Failed(result["content"][0]["text"].to_string()));
-        }
-        let rows = result["structuredContent"][list].as_array().into_iter().flatten();
+        let (at, result) = self.call(name, arguments, deadline)?;
+        let rows = result[list].as_array().into_iter().flatten();
         let rows = rows.filter(|row| row["unconfirmed"] != true);
         Ok(Answer { at, items: rows.map(|row| self.item(row)).collect() })
     }

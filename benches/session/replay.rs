@@ -165,7 +165,7 @@ fn play(
 }
 
 /// Waits until the contestant and its children have finished their background work.
-fn let_rest(contestant: &mut dyn Contestant, limits: Limits) {
+pub fn let_rest(contestant: &mut dyn Contestant, limits: Limits) {
     const SLICES: u32 = 4;
     let Some(pid) = contestant.pid() else { return };
     let deadline = Instant::now() + limits.answer;
