@@ -38,7 +38,7 @@ fn attach(
     session: impl Fn(Connection) -> Outcome + Sync,
 ) -> anyhow::Result<Outcome> {
     if !server.socket {
-        return Ok(session(Connection::stdio(framing)?));
+        return Ok(session(Connection::new(framing, io::stdin(), process::unbuffered_stdout()?)?));
     }
     let mut listener = Listener::bind(server.port, framing, process::is_same_user)
         .with_context(|| format!("cannot listen on port {}", server.port))?;

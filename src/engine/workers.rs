@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
+use crate::process;
+
 const LINGER: Duration = Duration::from_secs(30);
 /// Room for recursion over the deepest syntax that the parser accepts. Only used pages count.
 const STACK_BYTES: usize = 16 << 20;
@@ -39,7 +41,7 @@ impl Workers {
         done: impl FnOnce(anyhow::Result<T>) + Send + 'static,
     ) {
         let mut queue = self.0.queue.lock();
-        queue.tasks.push_back(Box::new(|| done(Workers::guarded(task))));
+        queue.tasks.push_back(Box::new(|| done(process::guarded(task))));
         if queue.tasks.len() > queue.idle && queue.threads < self.0.limit {
             let shared = self.0.clone();
             let builder = thread::Builder::new().name("worker".into()).stack_size(STACK_BYTES);
@@ -51,11 +53,6 @@ impl Workers {
         drop(queue);
         self.0.has_work.notify_one();
     }
-
-    /// Runs `task` here, turning a panic into an error.
-    pub fn guarded<T>(task: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
-        crate::process::guarded(task)
-    }
 }
 
 impl Shared {
@@ -65,7 +62,7 @@ impl Shared {
             if let Some(task) = queue.tasks.pop_front() {
                 drop(queue);
                 task();
-                crate::process::note_work_ended();
+                process::note_work_ended();
                 queue = self.queue.lock();
                 continue;
             }

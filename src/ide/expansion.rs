@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::meaning::{Meaning, Names};
 use super::{Snapshot, Verdict};
-use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver};
+use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::process::Cancelled;
 use crate::suggest::Urgency;
 use crate::syntax::{Node, NodeKind, TokenKind, Tree};
@@ -74,7 +74,7 @@ pub fn expand_name(
 /// It asks no compiler, so overloads that are not all expandable are left out.
 pub fn macro_at(snapshot: &Snapshot, source: &Arc<Source>, offset: TextSize) -> Option<TextRange> {
     let (tree, file) = (source.tree(), IndexedFile::new(source));
-    let resolver = Resolver::new(&snapshot.files, &snapshot.workspace, source);
+    let resolver = snapshot.resolver(source);
     let line = source.text().line_around(offset);
     let mut names = sites(&tree, offset).map(|site| site.name.range());
     names.find(|name| {

@@ -11,7 +11,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Snapshot;
-use super::meaning::Names;
 use super::sources::searched_sources;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Resolver};
 use crate::text::{Name, TextSize};
@@ -59,7 +58,7 @@ impl<'a> Inheritance<'a> {
     }
 
     pub fn resolver(&self, source: &Arc<Source>) -> Rc<Resolver<'a>> {
-        let new = || Rc::new(Names::new(self.snapshot, source).resolver);
+        let new = || Rc::new(self.snapshot.resolver(source));
         self.resolvers.borrow_mut().entry(source.path().to_owned()).or_insert_with(new).clone()
     }
 
@@ -80,7 +79,7 @@ impl<'a> Inheritance<'a> {
     }
 
     /// The object that a type is, aliases or points to.
-    pub fn object_of(&self, of: &Declaration) -> Option<Declaration> {
+    fn object_of(&self, of: &Declaration) -> Option<Declaration> {
         self.lineage(of).find(|it| it.kind() == K::Object)
     }
 

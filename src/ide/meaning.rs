@@ -33,7 +33,7 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(snapshot: &'a Snapshot, source: &Arc<Source>) -> Names<'a> {
-        let resolver = Resolver::new(&snapshot.files, &snapshot.workspace, source);
+        let resolver = snapshot.resolver(source);
         let (file, urgency) = (IndexedFile::new(source), Urgency::Interactive);
         Names { snapshot, resolver, file, urgency, has_record: false }
     }
@@ -241,4 +241,11 @@ impl Meaning {
 
 pub fn is_type(printed: &str) -> bool {
     !printed.is_empty() && !printed.contains("Error Type")
+}
+
+/// Keeps the candidates that `is_better` picks, if it picks any.
+pub fn narrow<T>(candidates: &mut Vec<T>, is_better: impl Fn(&T) -> bool) {
+    if candidates.iter().any(&is_better) {
+        candidates.retain(is_better);
+    }
 }

@@ -65,7 +65,7 @@ pub use fixes::{Complaint, Fix, quick_fixes};
 pub use folding::{Fold, FoldKind, folds};
 pub use formatting::format;
 pub use hover::{Description, Hover, hover};
-pub use implementations::{implementations, method_family};
+pub use implementations::implementations;
 pub use imports::{Catalogs, add_import, exports_named, organize_imports};
 pub use inheritance::{subtypes, supertype};
 pub use inlay_hints::{Hint, HintKind, HintOptions, inlay_hints};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Snapshot;
-use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver};
+use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::text::folded;
 use crate::vfs::{Source, real_path};
 
@@ -46,7 +46,7 @@ pub fn modules_named(snapshot: &Snapshot, name: &str) -> Vec<Arc<Source>> {
 
 pub fn module_api(snapshot: &Snapshot, source: &Arc<Source>) -> ModuleApi {
     let file = IndexedFile::new(source);
-    let mut exported = Resolver::new(&snapshot.files, &snapshot.workspace, source).exports(&file);
+    let mut exported = snapshot.resolver(source).exports(&file);
     // An enum's values are listed with it.
     exported.retain(|it| it.kind() != DeclarationKind::EnumMember);
     let beside = source.path().parent().unwrap_or(source.path());

@@ -182,8 +182,7 @@ impl<'a> Importer<'a> {
     }
 
     fn library_prefix(&self, target: &Path) -> &'static str {
-        let library = self.names.resolver.root().library();
-        if library.is_some_and(|library| target.starts_with(library)) { "std" } else { "pkg" }
+        if self.names.resolver.root().is_in_library(target) { "std" } else { "pkg" }
     }
 
     /// Whether the new name of an imported module means something else here, so that it must be

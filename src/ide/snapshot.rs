@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::{Catalogs, CheckCache, ExceptionHints};
 use crate::config::Settings;
+use crate::index::Resolver;
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Graph, MissingToolchain, Root, Workspace};
 use crate::suggest::{Compiler, Compilers, Urgency};
@@ -22,7 +23,7 @@ pub struct Snapshot {
     pub cancel: Cancel,
 }
 
-/// What lasts for a session. Each cache is keyed by the texts that it was computed from.
+/// What lasts for a session. Each cache but `catalogs` is keyed by the texts that it was computed from.
 pub struct Services {
     pub compilers: Compilers,
     pub catalogs: Catalogs,
@@ -56,6 +57,11 @@ impl Snapshot {
     ) -> Compilation<'a> {
         let Snapshot { files, cancel, .. } = self;
         Compilation { files, settings: self.settings(), root, graph, cancel }
+    }
+
+    /// Under the root that `source` is edited under.
+    pub fn resolver(&self, source: &Source) -> Resolver<'_> {
+        Resolver::new(&self.files, &self.workspace, source)
     }
 
     pub fn compiler(&self, source: &Arc<Source>, urgency: Urgency) -> Compiler<'_> {

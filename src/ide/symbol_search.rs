@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::meaning::{Meaning, Names};
+use super::meaning::{Meaning, Names, narrow};
 use super::{
     Answer, Snapshot, SymbolSearch, modules_named, outline, rendering, search_workspace_symbols,
 };
-use crate::index::{Declaration, DeclarationKind, IndexedFile, Resolver};
+use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::syntax::ImportKind;
 use crate::text::{TextRange, same_identifier};
 use crate::vfs::{FileRange, Source};
@@ -35,12 +35,10 @@ pub fn symbols_named(snapshot: &Snapshot, name: &str) -> anyhow::Result<Answer<V
     let mut found = search_workspace_symbols(files, workspace, query.name, search, cancel)?;
     found.retain(|it| query.matches(it));
     let is_own = |it: &Declaration| !workspace.is_dependency(files, it.source().path());
-    if found.iter().any(is_own) {
-        found.retain(is_own);
-    }
+    narrow(&mut found, is_own);
     if let Some(owner) = query.owner.filter(|_| found.is_empty()) {
         for module in modules_named(snapshot, owner) {
-            let resolver = Resolver::new(files, workspace, &module);
+            let resolver = snapshot.resolver(&module);
             let exports = resolver.exports(&IndexedFile::new(&module)).into_iter();
             let named = exports.filter(|it| same_identifier(it.name(), query.name));
             found.extend(named.map(|it| resolver.body_of(it)));
@@ -65,8 +63,8 @@ pub fn symbols_in_file(
     }
     let mut used = symbols_at(snapshot, source, &spellings(source, name))?;
     let is_meant = |it: &FoundSymbol| it.declaration.as_ref().is_some_and(|it| query.matches(it));
-    if query.owner.is_some() && used.value.iter().any(is_meant) {
-        used.value.retain(is_meant);
+    if query.owner.is_some() {
+        narrow(&mut used.value, is_meant);
     }
     Ok(used)
 }

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::meaning::{Meaning, Names};
+use super::meaning::{Meaning, Names, narrow};
 use super::{Answer, Navigation, Snapshot, rendering};
 use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::suggest::Urgency;
@@ -127,11 +127,4 @@ fn types_named(files: &[IndexedFile], name: &str) -> Vec<Declaration> {
         .flat_map(|file| file.declarations_named(name))
         .filter(|it| it.kind().is_type())
         .collect()
-}
-
-/// Keeps those that `is_better` picks, if it picks any.
-fn narrow(declarations: &mut Vec<Declaration>, is_better: impl Fn(&Declaration) -> bool) {
-    if declarations.iter().any(&is_better) {
-        declarations.retain(is_better);
-    }
 }

@@ -196,8 +196,7 @@ impl Declaration {
     /// Whether a template or macro of its file may declare its name where that is called.
     pub fn is_generated(&self) -> bool {
         let index = &self.file.index;
-        let is_code =
-            |id| matches!(index.region(id).kind, RegionKind::Template { .. } | RegionKind::Quote);
+        let is_code = |id| index.region(id).kind.generates_code();
         index.names[self.data().name as usize].is_generated
             && index.outwards(self.data().region).any(is_code)
     }
@@ -300,8 +299,7 @@ impl Declaration {
     }
 
     pub(super) fn namesakes_in_file(&self) -> impl Iterator<Item = Declaration> {
-        let all = self.file.index.declared(self.key(), self.data().scope);
-        all.iter().take(MAX_CANDIDATES).map(|&id| self.file.declaration(id))
+        self.file.declared(self.key(), self.data().scope).take(MAX_CANDIDATES)
     }
 
     pub(super) fn data(&self) -> &DeclarationData {

@@ -251,7 +251,16 @@ impl IndexedFile {
         &self,
         name: &str,
     ) -> impl Iterator<Item = Declaration> + use<'_> {
-        self.index.declared(Key::new(name), MODULE).iter().map(|&id| self.declaration(id))
+        self.declared(Key::new(name), MODULE)
+    }
+
+    /// In the order in which they become visible.
+    pub(super) fn declared(
+        &self,
+        key: Key,
+        scope: RegionId,
+    ) -> impl Iterator<Item = Declaration> + use<'_> {
+        self.index.declared(key, scope).iter().map(|&id| self.declaration(id))
     }
 
     /// The occurrence that touches `offset`. Between a name and an operator, the name wins.
@@ -420,6 +429,11 @@ impl FileIndex {
 }
 
 impl RegionKind {
+    /// Whether what is written in it appears somewhere else.
+    pub fn generates_code(self) -> bool {
+        matches!(self, Self::Template { .. } | Self::Quote)
+    }
+
     pub fn is_scope(self) -> bool {
         matches!(self, Self::Scope | Self::Template { .. } | Self::Foreign | Self::Quote)
     }

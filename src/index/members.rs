@@ -10,7 +10,7 @@ use super::{
     Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolution, Resolver, Role,
 };
 use crate::syntax::{Node, NodeKind as N};
-use crate::text::{TextSize, same_identifier};
+use crate::text::{TextSize, mentions};
 
 /// How many aliases, bases and initial values are followed for one answer.
 const MAX_STEPS: u32 = 24;
@@ -93,9 +93,7 @@ impl Resolver<'_> {
         key: Key,
     ) -> impl Iterator<Item = Declaration> + 's {
         let files = [file].into_iter().chain(self.program().iter().filter(|other| !other.is(file)));
-        let named = files.flat_map(move |it| {
-            it.index.declared(key, NO_SCOPE).iter().map(|&id| it.declaration(id))
-        });
+        let named = files.flat_map(move |it| it.declared(key, NO_SCOPE));
         let fields = named.filter(|it| it.kind() == K::Field && self.is_accessible(file, it));
         fields.take(MAX_CANDIDATES)
     }
@@ -137,8 +135,7 @@ impl Resolver<'_> {
         let fits = |routine: &Declaration| {
             let written =
                 routine.parameters().next().map(|first| first.detail()).unwrap_or_default();
-            let mut words = written.split(|c: char| !c.is_alphanumeric() && c != '_');
-            words.any(|word| lineage.iter().any(|it| same_identifier(it.name(), word)))
+            lineage.iter().any(|it| mentions(&written, it.name()))
         };
         let in_scope = self.names_in_scope(file, receiver.range().start());
         let routines = in_scope.into_iter().filter(|it| it.kind().is_routine() && fits(it));
@@ -252,8 +249,7 @@ impl Resolver<'_> {
     }
 
     fn is_accessible(&self, file: &IndexedFile, member: &Declaration) -> bool {
-        let is_in_module =
-            || self.home_of(file).0.units.iter().any(|unit| unit.file.is(&member.file));
+        let is_in_module = || self.home_of(file).0.holds(&member.file);
         // A tuple's fields need no `*`.
         let is_of_object = || member.parent().is_some_and(|owner| owner.kind() == K::Object);
         member.is_exported() || member.file.is(file) || !is_of_object() || is_in_module()

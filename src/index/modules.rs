@@ -128,7 +128,7 @@ impl Resolver<'_> {
     }
 
     fn is_part_of_module(&self, file: &IndexedFile, import: &ImportedModule) -> bool {
-        let is_script = || matches!(self.root().kind, RootKind::NimScript | RootKind::Nimble);
+        let is_script = || self.root().kind.is_nimscript();
         import.kind == ImportKind::Include
             && file.index.region(import.region).scope == MODULE
             && (&*import.path != "system/nimscript" || is_script())
@@ -235,6 +235,10 @@ impl Resolver<'_> {
 }
 
 impl Module {
+    pub fn holds(&self, file: &IndexedFile) -> bool {
+        self.units.iter().any(|unit| unit.file.is(file))
+    }
+
     pub fn statements(
         &self,
         kind: ImportKind,
@@ -248,9 +252,7 @@ impl Module {
 
     /// Its top-level declarations of that name, exported or not, under any `when`.
     pub fn declared(&self, key: Key) -> impl Iterator<Item = Declaration> {
-        self.units.iter().flat_map(move |Unit { file, .. }| {
-            file.index.declared(key, MODULE).iter().map(|&id| file.declaration(id))
-        })
+        self.units.iter().flat_map(move |Unit { file, .. }| file.declared(key, MODULE))
     }
 }
 

@@ -224,7 +224,7 @@ impl Resolver<'_> {
     pub(super) fn has_no_hidden_meaning(&self, file: &IndexedFile, occurrence: Occurrence) -> bool {
         let (site, key) = (Site::of(file, occurrence), file.index.key(occurrence.name));
         let (module, place) = self.home_of(file);
-        let is_open = |file: &IndexedFile| file.index.name(key).is_some_and(|name| name.is_open);
+        let is_open = |file: &IndexedFile| leaves_open(file, key);
         let has_dot_operator = |file: &IndexedFile| {
             [".", ".()", ".="]
                 .iter()
@@ -277,9 +277,8 @@ impl Resolver<'_> {
     /// Whether it is a name in a template or `quote` that only its caller may give a meaning.
     pub fn is_free_in_template(&self, file: &IndexedFile, occurrence: Occurrence) -> bool {
         let (site, index) = (Site::of(file, occurrence), &file.index);
-        let is_code = |kind| matches!(kind, RegionKind::Template { .. } | RegionKind::Quote);
         matches!(occurrence.role, Role::Use | Role::Write | Role::Call | Role::Qualifier)
-            && site.is_in(is_code)
+            && site.is_in(RegionKind::generates_code)
             && site.nearest(index.key(occurrence.name)).is_none_or(|it| it.is_top_level())
     }
 
@@ -316,7 +315,7 @@ impl Resolver<'_> {
         }
         let modules = imports.providers.iter().map(|provider| &provider.module).chain([&module]);
         let mut files = modules.flat_map(|module| &module.units).map(|unit| &unit.file);
-        let is_open = |file: &IndexedFile| file.index.name(key).is_some_and(|name| name.is_open);
+        let is_open = |file: &IndexedFile| leaves_open(file, key);
         !(self.is_generated_anywhere(key)
             || declaration.kind().is_overloadable() && files.any(is_open))
     }
@@ -382,6 +381,10 @@ fn argument_count(file: &IndexedFile, callee: Occurrence) -> Option<u8> {
     arguments
         .filter(|_| start == callee.range().start())?
         .checked_add(callee.role.is_member().into())
+}
+
+fn leaves_open(file: &IndexedFile, key: Key) -> bool {
+    file.index.name(key).is_some_and(|name| name.is_open)
 }
 
 fn generates(file: &IndexedFile, key: Key) -> bool {

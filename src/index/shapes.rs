@@ -8,9 +8,9 @@ use std::rc::Rc;
 
 use super::members::own_fields;
 use super::shortlist::Narrowing;
-use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
+use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolver, Role};
 use crate::syntax::{Node, NodeKind as N};
-use crate::text::TextSize;
+use crate::text::{TextSize, is_identifier_byte};
 
 /// Types can refer to each other in circles.
 const MAX_LINEAGE: usize = 32;
@@ -81,6 +81,28 @@ impl Shape {
             "string" | "cstring" | "char" | "seq" | "array" | "openArray" => Some(Shape::Sequence),
             _ => None,
         }
+    }
+}
+
+impl Resolver<'_> {
+    /// Whether no parameter can make `routine` generic, as a type class or a bare generic type
+    /// does. False where that is not plain to see.
+    pub fn takes_concrete_types(&self, routine: &Declaration) -> bool {
+        let narrowing = Narrowing { resolver: self, is_sure: true.into() };
+        let is_concrete = |parameter: Declaration| {
+            let detail = parameter.detail();
+            let written = detail.trim_start_matches([':', ' ']).trim_start_matches("var ");
+            let is_fixed = |shape: &Shape| match shape {
+                Shape::Declared(it) => it.children().all(|it| it.kind() != K::GenericParameter),
+                Shape::Number => true,
+                Shape::Sequence => matches!(written, "string" | "cstring" | "char"),
+            };
+            let shapes = narrowing.shapes_of_value(&parameter);
+            written.bytes().all(is_identifier_byte)
+                && shapes.is_some_and(|it| it.0.iter().flatten().all(is_fixed))
+        };
+        // An unknown pragma may be a macro that changes the parameters.
+        !routine.accepts(u8::MAX) && routine.parameters().all(is_concrete)
     }
 }
 

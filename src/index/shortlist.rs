@@ -180,6 +180,7 @@ impl Narrowing<'_> {
             fitting.retain(|it| it.kind() == K::Field);
             return fitting;
         }
+        let key = file.index.key(name.name);
         if name.role == Role::MemberWrite {
             fitting.retain(|it| !matches!(it.kind(), K::Proc | K::Func) || returns_var(it));
             let setter = Key::new(&format!("{}=", file.spelling(name).trim_matches('`')));
@@ -189,10 +190,7 @@ impl Narrowing<'_> {
             self.doubt_unless(!resolver.is_generated_anywhere(setter));
         } else {
             // Generic code sees the overloads of its users too.
-            let key = file.index.key(name.name);
-            let everywhere = resolver.program().iter().flat_map(|file| {
-                file.index.declared(key, MODULE).iter().map(|&id| file.declaration(id))
-            });
+            let everywhere = resolver.program().iter().flat_map(|file| file.declared(key, MODULE));
             let seen: FxHashSet<_> = all.iter().map(|it| (it.file.id(), it.id)).collect();
             let mut unseen = everywhere
                 .filter(|it| it.kind().is_routine() && !seen.contains(&(it.file.id(), it.id)));
@@ -201,7 +199,6 @@ impl Narrowing<'_> {
             let is_rival = |it: Declaration| !is_forward(&it) && fits(&it);
             self.doubt_unless(!(self.is_sure.get() && unseen.any(is_rival)));
         }
-        let key = file.index.key(name.name);
         self.doubt_unless(owner.is_some() || !name.role.is_member() || !resolver.is_label(key));
         fitting
     }

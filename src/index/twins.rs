@@ -86,8 +86,7 @@ impl Resolver<'_> {
         if one.file.is(&other.file) {
             return one.data().scope == other.data().scope;
         }
-        let is_included =
-            || self.home_of(&one.file).0.units.iter().any(|it| it.file.is(&other.file));
+        let is_included = || self.home_of(&one.file).0.holds(&other.file);
         one.is_top_level() && other.is_top_level() && is_included()
     }
 

@@ -90,7 +90,7 @@ pub fn lenses(context: &Context, params: CodeLensParams) -> anyhow::Result<Vec<C
 
 fn tests(context: &Context, selection: &Selection) -> anyhow::Result<Vec<CodeAction>> {
     let (blocks, text) = (ide::test_blocks(&selection.source), selection.source.text());
-    let line = text.line_range(text.line_of(selection.range.start()));
+    let line = text.line_around(selection.range.start());
     let around = blocks.iter().rev().filter(|block| block.range.intersect(line).is_some());
     let title = |block: &TestBlock| match &block.name {
         Some(name) => format!("Run test \"{name}\""),

@@ -15,7 +15,7 @@ use super::testing::TestParams;
 use super::{tasks, testing};
 use crate::config::Verbosity;
 use crate::ide::{self, TestFilter, TestRequest};
-use crate::rpc::{self, ErrorCode};
+use crate::rpc::{self};
 use crate::vfs::real_path;
 
 pub const RESTART: &str = "nimlangserver.restart";
@@ -68,7 +68,7 @@ impl Arguments<'_> {
 }
 
 fn invalid(message: String) -> anyhow::Error {
-    rpc::Error::new(ErrorCode::InvalidParams, message).into()
+    rpc::Error::invalid_params(message).into()
 }
 
 fn expand_macro(context: &Context, params: ExpandParams) -> anyhow::Result<Value> {

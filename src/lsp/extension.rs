@@ -1,79 +1,19 @@
-//! The `extension/*` messages of the VS Code plug-in, which reads every list unguarded.
+//! The `extension/*` messages of the VS Code plug-in.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
+use lsp_types::TextDocumentPositionParams;
 use lsp_types::request::Request;
-use lsp_types::{TextDocumentPositionParams, Url};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::context::Context;
 use super::tasks::RunTaskParams;
 use super::testing::TestParams;
-use super::uris::Uris;
-use crate::engine::Engine;
 use crate::ide::{self, Expansion, Snapshot};
-use crate::project::Version;
-use crate::suggest::{State, Status};
 use crate::vfs::real_path;
 
-const CAPABILITIES: &[&str] = &["RestartSuggest", "NimbleTask", "RunTests"];
-
-/// Something that the server is busy with.
-pub struct Activity {
-    pub name: String,
-    pub since: Instant,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ServerStatus {
-    lsp_path: String,
-    version: &'static str,
-    open_files: Vec<String>,
-    extension_capabilities: &'static [&'static str],
-    nimsuggest_instances: Vec<Instance>,
-    pending_requests: Vec<PendingRequest>,
-    project_errors: Vec<ProjectError>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Instance {
-    project_file: String,
-    capabilities: &'static [&'static str],
-    version: String,
-    path: String,
-    /// Always 0: the child is reached through its standard streams.
-    port: u16,
-    open_files: Vec<Url>,
-    unknown_files: [String; 0],
-    /// The rest is ours, and absent while the child is starting.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pid: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fast_path: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    slow_reason: Option<String>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct PendingRequest {
-    name: String,
-    project_file: &'static str,
-    time: String,
-    state: &'static str,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct ProjectError {
-    project_file: String,
-    error_message: String,
-    last_known_cmd: String,
-}
+pub const CAPABILITIES: &[&str] = &["RestartSuggest", "NimbleTask", "RunTests"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -167,74 +107,4 @@ impl ExpandParams {
     pub fn depth(&self) -> Option<u32> {
         self.level.and_then(|level| level.try_into().ok())
     }
-}
-
-pub fn status<'a>(
-    engine: &Engine,
-    uris: &Uris,
-    busy: impl Iterator<Item = &'a Activity>,
-) -> ServerStatus {
-    let statuses = engine.statuses();
-    let documents = engine.state().overlays().documents();
-    let pending = busy.map(|activity| PendingRequest {
-        name: activity.name.clone(),
-        project_file: "",
-        time: format!("{:.0?}", activity.since.elapsed()),
-        state: "OnGoing",
-    });
-    let errors = statuses.iter().filter_map(|status| {
-        let failure = status.failure.as_ref()?;
-        Some(ProjectError {
-            project_file: lossy(&status.root.file),
-            error_message: failure.to_string(),
-            last_known_cmd: failure.last_command.clone(),
-        })
-    });
-    let running = statuses.iter().filter(|status| status.state != State::Stopped);
-    let instances = running.map(|status| {
-        let owned =
-            engine.files_of(&status.root.id()).into_iter().filter_map(|path| uris.open_uri(&path));
-        instance(status, owned.cloned().collect())
-    });
-    ServerStatus {
-        lsp_path: lossy(&std::env::current_exe().unwrap_or_default()),
-        version: env!("CARGO_PKG_VERSION"),
-        open_files: documents.iter().map(|document| lossy(&document.path)).collect(),
-        extension_capabilities: CAPABILITIES,
-        nimsuggest_instances: instances.collect(),
-        pending_requests: pending.collect(),
-        project_errors: errors.collect(),
-    }
-}
-
-fn instance(status: &Status, open_files: Vec<Url>) -> Instance {
-    let toolchain = status.root.toolchain.as_deref().ok();
-    let version = status.root.version();
-    let (pid, slow_reason) = match &status.state {
-        State::Running { pid, slow_reason } => (Some(*pid), slow_reason.clone()),
-        _ => (None, None),
-    };
-    let is_old = version.is_some_and(|version| *version < Version::new(2, 2, 0));
-    Instance {
-        project_file: lossy(&status.root.file),
-        capabilities: if is_old {
-            &["con", "unknownFile"]
-        } else {
-            &["con", "exceptionInlayHints", "unknownFile"]
-        },
-        version: version
-            .map(|version| format!("Nim Compiler Version {version}"))
-            .unwrap_or_default(),
-        path: toolchain.and_then(|it| it.nimsuggest.as_deref()).map(lossy).unwrap_or_default(),
-        port: 0,
-        open_files,
-        unknown_files: [],
-        pid,
-        fast_path: pid.map(|_| slow_reason.is_none()),
-        slow_reason,
-    }
-}
-
-fn lossy(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
 }

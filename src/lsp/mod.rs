@@ -28,6 +28,7 @@ mod progress;
 mod renaming;
 mod reporter;
 mod semantic_tokens;
+mod status;
 mod structure;
 mod symbols;
 mod tasks;

@@ -34,7 +34,7 @@ impl Outbox {
         self.notify::<ShowMessage>(ShowMessageParams { typ, message });
     }
 
-    /// Ids are strings, which some clients of the original server insist on.
+    /// Ids are strings, which some clients of nimlangserver 1.x insist on.
     pub fn request(&self, method: &str, params: &impl Serialize) -> RequestId {
         let id = RequestId::from(format!("s{}", self.requests.fetch_add(1, Ordering::Relaxed)));
         self.sender.request(&id, method, params);

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 
 use super::client::Client;
 use super::diagnostics::Publisher;
-use super::extension::{self, Activity, ServerStatus};
 use super::outbox::Outbox;
 use super::progress::{Bar, Progress};
+use super::status::{self, Activity, ServerStatus};
 use super::uris::Uris;
 use crate::config::CHECKED_IN_FILE;
 use crate::engine::{Engine, Event};
@@ -119,7 +119,7 @@ impl Reporter {
         pending: impl Iterator<Item = &'a Activity>,
     ) -> ServerStatus {
         let activities: Vec<_> = pending.collect();
-        extension::status(engine, uris, activities.into_iter().chain(&self.checking))
+        status::status(engine, uris, activities.into_iter().chain(&self.checking))
     }
 
     /// Asks for the notification `method`, once, if the client lets us.

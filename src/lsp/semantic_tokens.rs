@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::context::Context;
 use crate::ide::{self, SemanticToken, TokenClass};
-use crate::index::{DeclarationKind, IndexedFile, Resolver};
+use crate::index::{DeclarationKind, IndexedFile};
 use crate::text::{LineCol, TextRange};
 use crate::vfs::{Revision, Source};
 
@@ -90,7 +90,7 @@ fn whole_file(context: &Context, source: &Arc<Source>) -> (String, Arc<[u32]>) {
 }
 
 fn encoded(context: &Context, source: &Arc<Source>, range: TextRange) -> Vec<u32> {
-    let resolver = Resolver::new(&context.snapshot.files, &context.snapshot.workspace, source);
+    let resolver = context.snapshot.resolver(source);
     let tokens = ide::semantic_tokens(&resolver, &IndexedFile::new(source), range);
     let mut previous = LineCol { line: 0, col: 0 };
     let mut data = Vec::with_capacity(tokens.len() * NUMBERS_PER_TOKEN);

@@ -7,7 +7,7 @@ use lsp_types::{
 
 use super::context::{self, Context};
 use crate::ide::{self, FoldKind, LinkTarget};
-use crate::index::{IndexedFile, Resolver};
+use crate::index::IndexedFile;
 
 /// Each step nests the reply one deeper, and JSON readers limit nesting, some to 128.
 const MAX_SELECTION_STEPS: usize = 100;
@@ -55,7 +55,7 @@ pub fn selection_ranges(
 
 pub fn links(context: &Context, params: DocumentLinkParams) -> anyhow::Result<Vec<DocumentLink>> {
     let source = context.source(&params.text_document)?;
-    let resolver = Resolver::new(&context.snapshot.files, &context.snapshot.workspace, &source);
+    let resolver = context.snapshot.resolver(&source);
     let links = ide::links(&resolver, &IndexedFile::new(&source)).into_iter().filter_map(|link| {
         let target = match &link.target {
             LinkTarget::File(path) => context.uri(path).ok()?,

@@ -89,11 +89,6 @@ impl<S> Tool<S> {
         self.annotate("readOnlyHint", true)
     }
 
-    /// It adds things, and never overwrites or deletes them.
-    pub fn additive(self) -> Tool<S> {
-        self.annotate("destructiveHint", false)
-    }
-
     /// It may overwrite or delete things. Clients assume so, but this says that it is meant.
     pub fn destructive(self) -> Tool<S> {
         self.annotate("readOnlyHint", false).annotate("destructiveHint", true)

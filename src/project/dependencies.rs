@@ -7,8 +7,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::memo::{Reader, parent};
+use super::memo::Reader;
 use super::package::manifest_in;
+use super::paths::parent;
 use super::{Environment, Package, Requirement, Version};
 
 #[derive(Default)]

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::Root;
 use super::imports::Imports;
-use super::memo::{Reader, parent};
+use super::memo::Reader;
+use super::paths::parent;
 use crate::vfs::{Files, Source};
 
 /// One root's graph, with each file's text as one view has it.

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::FxHashSet;
 
-use super::memo::{Reader, parent};
+use super::memo::Reader;
 use super::package::manifest_in;
+use super::paths::parent;
 use super::targets::Target;
 use super::{Package, Workspace};
 use crate::vfs::Listing;

@@ -6,7 +6,7 @@
 
 use std::fs::{self, Permissions};
 use std::hash::Hash;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::imports::Imports;
+use super::paths::{is_downward, normalize};
 use crate::vfs::{Files, Revision, Trace, real_path};
 
 /// A view of the files that notes what is read, for the [`Cache`] entry being computed.
@@ -105,7 +106,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The real path of a file on disk. `directory` must be real, and `names` lead down from it.
-    pub fn file_below(self, directory: &Path, names: &Path) -> Option<PathBuf> {
+    fn file_below(self, directory: &Path, names: &Path) -> Option<PathBuf> {
         let mut path = directory.to_owned();
         let mut is_dir = true;
         for name in names {
@@ -225,27 +226,4 @@ impl Proof {
         }
         holds
     }
-}
-
-/// Removes `.` and `..` without regard to symlinks, as the compiler does when it joins paths.
-pub(super) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(component),
-        }
-    }
-    normal
-}
-
-/// Whether `path` is only names: no root, `.` or `..`.
-pub(super) fn is_downward(path: &Path) -> bool {
-    path.components().all(|component| matches!(component, Component::Normal(_)))
-}
-
-/// The directory that holds `file`.
-pub(super) fn parent(file: &Path) -> &Path {
-    file.parent().unwrap_or(file)
 }

@@ -19,6 +19,7 @@ mod memo;
 mod options;
 mod owner;
 mod package;
+mod paths;
 mod root;
 mod script;
 mod search;
@@ -30,7 +31,7 @@ mod workspace;
 
 pub use environment::Environment;
 pub use graph::{Edge, Graph};
-pub use layout::{Layout, MAX_SOURCE_FILES, ScanLimit};
+pub use layout::{Layout, ScanLimit};
 pub use package::{Build, Package, Task};
 pub use root::{Reason, Root, RootId, RootKind, path_argument};
 pub use toolchain::{MissingToolchain, Toolchain};

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::cfg::{self, Switches};
-use super::memo::{Reader, parent};
+use super::memo::Reader;
+use super::paths::parent;
 use super::script::{self, Host, Value};
 use super::search::Variables;
 use super::{Environment, Toolchain};
@@ -136,7 +137,7 @@ impl Loader<'_> {
 impl Reading<'_> {
     fn path(&self, base: &Path, value: &str) -> Option<PathBuf> {
         let path = self.options.variables.expand(value, self.directory)?;
-        Some(super::memo::normalize(&base.join(path)))
+        Some(super::paths::normalize(&base.join(path)))
     }
 
     fn add_path(&mut self, value: &str) {

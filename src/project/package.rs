@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::memo::{Reader, parent};
+use super::memo::Reader;
 use super::options::is_predefined;
+use super::paths::parent;
 use super::script::{self, Call, HOLE, Host, Value};
 use super::{Environment, Requirement, Version};
 use crate::config::Backend;
@@ -173,7 +174,7 @@ impl Package {
                 "r" | "check" => chosen.or(Some(Backend::C)),
                 _ => Backend::from_name(verb).map(|named| chosen.unwrap_or(named)),
             };
-            let file = super::memo::normalize(&call.working_directory.join(file));
+            let file = super::paths::normalize(&call.working_directory.join(file));
             let is_new = |backend: &Backend| {
                 !self.builds.iter().any(|it| it.file == file && it.backend == *backend)
             };

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dependencies::{Chooser, Dependencies, newest_in};
-use super::memo::{Reader, parent};
+use super::memo::Reader;
 use super::options::{Loader, Options};
+use super::paths::parent;
 use super::search::Search;
 use super::targets::Target;
 use super::{MissingToolchain, Package, Requirement, Toolchain, Version, Workspace};
@@ -74,6 +75,12 @@ pub enum Reason {
     Script,
 }
 
+impl RootKind {
+    pub fn is_nimscript(self) -> bool {
+        matches!(self, RootKind::NimScript | RootKind::Nimble)
+    }
+}
+
 impl Root {
     pub fn id(&self) -> RootId {
         RootId { file: self.file.clone(), backend: self.backend, defines: self.defines.clone() }
@@ -87,6 +94,11 @@ impl Root {
     /// That of its Nim.
     pub fn version(&self) -> Option<&Version> {
         self.toolchain.as_ref().ok()?.version.as_ref()
+    }
+
+    /// False if its Nim's version is unknown.
+    pub fn is_older_than(&self, major: u64, minor: u64) -> bool {
+        self.version().is_some_and(|it| *it < Version::new(major, minor, 0))
     }
 
     /// Whether `path` is part of the standard library.
@@ -127,7 +139,7 @@ impl Root {
 
         let of_package = package.as_ref().map(|it| it.backend).filter(|it| *it != Backend::C);
         let backend = target.backend.or(of_package).or(options.backend).unwrap_or_default();
-        let is_script = matches!(target.kind(), RootKind::NimScript | RootKind::Nimble);
+        let is_script = target.kind().is_nimscript();
         let backend = if is_script { Backend::C } else { backend };
         let mut arguments = Vec::new();
         if backend != options.backend.unwrap_or_default() {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Toolchain;
-use super::memo::{Reader, is_downward, normalize, parent};
+use super::memo::Reader;
 use super::options::normalized;
 use super::package::manifest_in;
+use super::paths::{is_downward, normalize, parent, with_nim_extension};
 use crate::vfs::Files;
 
 /// Where `std/NAME` is looked for, below the library, before `std` itself.
@@ -71,7 +72,7 @@ impl Search {
     /// The view that remembers `path`, if that is in the unchanging library.
     pub fn settled_view(&self, path: &Path) -> Option<&Files> {
         let (library, view) = self.settled_library()?;
-        // Both are real paths, so bytes will do. Comparing components was a fifth of a graph's cost.
+        // Both are real paths, so bytes will do. Comparing components would be a fifth of a graph's cost.
         let bytes = path.as_os_str().as_encoded_bytes();
         let rest = bytes.strip_prefix(library.as_os_str().as_encoded_bytes())?;
         rest.first().is_none_or(|&byte| is_separator(byte.into())).then_some(view)
@@ -174,11 +175,4 @@ impl Variables {
         expanded.push(rest);
         Some(expanded.into())
     }
-}
-
-pub(super) fn with_nim_extension(mut path: PathBuf) -> PathBuf {
-    if path.extension().is_none() {
-        path.set_extension("nim");
-    }
-    path
 }

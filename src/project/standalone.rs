@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::imports::Module;
 use super::layout::is_skipped;
-use super::memo::{Reader, parent};
-use super::search::with_nim_extension;
+use super::memo::Reader;
+use super::paths::parent;
+use super::paths::with_nim_extension;
 use super::targets::Target;
 use super::{Reason, Workspace};
 use crate::config::Backend;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::memo::Reader;
-use super::search::with_nim_extension;
+use super::paths::with_nim_extension;
 use super::{Package, Reason, RootKind, Workspace};
 use crate::config::Backend;
 

@@ -4,7 +4,8 @@ use std::env::consts::EXE_SUFFIX;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::memo::{Reader, parent};
+use super::memo::Reader;
+use super::paths::parent;
 use super::{Environment, Requirement, Version};
 use crate::vfs::{Files, Revision, real_path};
 

@@ -54,7 +54,7 @@ struct Link {
 impl Connection {
     /// Talks over standard input and output. Nothing else may print to standard output.
     pub fn stdio(framing: Framing) -> io::Result<Connection> {
-        Connection::new(framing, io::stdin(), crate::process::unbuffered_stdout()?)
+        Connection::new(framing, io::stdin(), io::stdout())
     }
 
     pub fn socket(framing: Framing, stream: TcpStream) -> io::Result<Connection> {

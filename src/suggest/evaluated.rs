@@ -12,7 +12,7 @@ use super::ledger::Ledger;
 use super::modules::Module;
 use super::query::Query;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
-use crate::project::{Root, Version};
+use crate::project::Root;
 use crate::syntax::{Node, NodeKind as N};
 use crate::text::{Change, Name, TextRange};
 use crate::vfs::Source;
@@ -32,7 +32,7 @@ struct Walk<'a> {
 
 /// Whether `query` may have the compiler run code that has been edited since it started.
 pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
-    if root.version().is_some_and(|it| *it < Version::new(2, 0, 0)) {
+    if root.is_older_than(2, 0) {
         return false;
     }
     let modules = query.modules.list();

@@ -12,7 +12,7 @@ use super::Place;
 use crate::config::Settings;
 use crate::process::{self, Launch, TempFailure};
 use crate::project::{Graph, Root, RootKind, path_argument};
-use crate::text::same_identifier;
+use crate::text::mentions;
 use crate::vfs::{Files, Shadows};
 
 const ADVICE: &str =
@@ -43,7 +43,7 @@ impl Invocation {
             options: root.arguments.clone(),
             lifts_guard: root.config_files.iter().find(|it| lifts_guard(files, it)).cloned(),
         };
-        let is_script = matches!(root.kind, RootKind::NimScript | RootKind::Nimble);
+        let is_script = root.kind.is_nimscript();
         let is_on_disk = files.is_file(&root.file);
         if is_script {
             invocation.as_nimscript()?;
@@ -181,8 +181,7 @@ pub fn denial_advice(complaint: &str, settings: &Settings) -> Option<&'static st
 /// Catches a project that asks openly. A script can also compute the word.
 fn lifts_guard(files: &Files, configuration: &Path) -> bool {
     files.read_saved(configuration).is_ok_and(|source| {
-        let code = source.as_str().lines().filter(|line| !line.trim_start().starts_with('#'));
-        let mut words = code.flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        words.any(|word| ["vmopsDanger", "VmopsDanger"].iter().any(|it| same_identifier(word, it)))
+        let mut code = source.as_str().lines().filter(|line| !line.trim_start().starts_with('#'));
+        code.any(|line| mentions(line, "vmopsDanger") || mentions(line, "VmopsDanger"))
     })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::message::Point;
 use super::modules::{Module, Modules};
 use crate::config::Settings;
-use crate::project::{Graph, Root, Version, Workspace};
+use crate::project::{Graph, Root, Workspace};
 use crate::vfs::{Files, Source};
 
 /// What a process is for. It speaks one protocol for life, and each is good at something else.
@@ -99,5 +99,5 @@ impl Query {
 }
 
 pub fn has_v4(root: &Root) -> bool {
-    root.version().is_none_or(|version| *version >= Version::new(2, 2, 0))
+    !root.is_older_than(2, 2)
 }

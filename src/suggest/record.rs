@@ -8,18 +8,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::ledger::Staleness;
 use super::message::{Message, Place, Severity};
 use super::modules::{Module, Modules};
-use super::pipe::Patience;
-use super::query::{Query, Role, Setup, has_v4};
+use super::query::{Role, Setup, has_v4};
 use super::questions::{Compiler, Question};
-use super::rewrite::literal;
-use super::session::Session;
-use super::wire::{self, NOWHERE, Reply, Symbol};
+use super::wire::{Reply, Symbol};
 use crate::project::{Graph, Root, RootKind};
 use crate::text::TextRange;
-use crate::vfs::{Files, Revision, Source};
+use crate::vfs::{Revision, Source};
 
 /// Beyond this, finding all the roots costs more than a process of its own.
 const MAX_SOURCES_TO_SURVEY: usize = 5000;
@@ -105,43 +101,6 @@ impl Compiler<'_> {
             (root.kind != RootKind::EntryPoint, graph.sources().count(), root.file.clone())
         };
         roots.into_iter().min_by_key(weight).unwrap_or(own.clone())
-    }
-}
-
-impl Session {
-    /// Loads the query's modules that the root does not reach. False if any file has changed.
-    pub(super) fn extend(
-        &mut self,
-        files: &Files,
-        query: &Query,
-        patience: &Patience,
-    ) -> anyhow::Result<bool> {
-        let stale = self.ledger.stale(&query.modules, &[]);
-        let is_loadable = |&(module, staleness): &(&Module, Staleness)| {
-            staleness == Staleness::New
-                && (self.known.contains(module.path()) || !files.is_unsaved(&module.source))
-        };
-        if !stale.iter().all(is_loadable) {
-            return Ok(false);
-        }
-        let new = stale.iter().map(|&(module, _)| module);
-        let starts = new.clone().filter(|module| query.starts.iter().any(|start| module.is(start)));
-        // Only the file that a command names counts as the main module.
-        let (programs, libraries): (Vec<_>, Vec<_>) =
-            starts.partition(|module| module.source.as_str().contains("isMainModule"));
-        let libraries: Vec<_> = libraries.iter().map(|module| module.path()).collect();
-        let imports = (!libraries.is_empty()).then(|| self.importing(&libraries));
-        let includes = programs.iter().map(|it| format!("include {}\n", literal(it.path())));
-        for text in imports.into_iter().chain(includes) {
-            // Only `con` and `sug` load an unknown file, but they skip routine bodies.
-            self.probes += 1;
-            let probe = self.invocation.shadows.add(&format!("probe{}.nim", self.probes), "")?;
-            self.pipe.send(&wire::command("con", &probe, None, NOWHERE)?, patience)?;
-            let line = self.command("chkFile", &probe, Some(&text), NOWHERE)?;
-            self.pipe.send(&line, patience)?;
-        }
-        self.ledger.loaded(new);
-        Ok(true)
     }
 }
 

@@ -16,7 +16,7 @@ use super::modules::Module;
 use super::opening::Opening;
 use super::pipe::{Failure, Patience, Pipe};
 use super::query::{Query, Role, Setup, has_v4};
-use super::rewrite::importing;
+use super::rewrite::{importing, literal};
 use super::wire::{self, NOWHERE, Reply};
 use crate::process::Priority;
 use crate::project::{Graph, Root};
@@ -24,15 +24,15 @@ use crate::vfs::Files;
 
 pub struct Session {
     role: Role,
-    pub(super) pipe: Pipe,
-    pub(super) invocation: Invocation,
-    pub(super) ledger: Ledger,
+    pipe: Pipe,
+    invocation: Invocation,
+    pub ledger: Ledger,
     /// Files that the compiler is known to have read. The graph also has those under a false `when`.
-    pub(super) known: FxHashSet<PathBuf>,
+    known: FxHashSet<PathBuf>,
     /// Known only because they were unsaved at the start. A query on one that no module has
     /// imported would compile some other file.
     unproven: FxHashSet<PathBuf>,
-    pub(super) probes: usize,
+    probes: usize,
     /// If it was started on an [`Opening`], the files that only the rest of the root leads to.
     pub left_out: FxHashSet<PathBuf>,
     /// How many times as large the root is as what it was started on.
@@ -62,7 +62,6 @@ impl Session {
         });
         options.extend(settings.log_nimsuggest.then_some("--log"));
 
-        wire::quoted(&root.file)?;
         let graphs: Vec<&Graph> = graphs.iter().map(Arc::as_ref).collect();
         let mut invocation = Invocation::new(files, root, &graphs)?;
         // Of an unsaved file, the compiler cannot say whether the opening has led to it.
@@ -196,6 +195,41 @@ impl Session {
         Ok(true)
     }
 
+    /// Loads the query's modules that the root does not reach. False if any file has changed.
+    fn extend(
+        &mut self,
+        files: &Files,
+        query: &Query,
+        patience: &Patience,
+    ) -> anyhow::Result<bool> {
+        let stale = self.ledger.stale(&query.modules, &[]);
+        let is_loadable = |&(module, staleness): &(&Module, Staleness)| {
+            staleness == Staleness::New
+                && (self.known.contains(module.path()) || !files.is_unsaved(&module.source))
+        };
+        if !stale.iter().all(is_loadable) {
+            return Ok(false);
+        }
+        let new = stale.iter().map(|&(module, _)| module);
+        let starts = new.clone().filter(|module| query.starts.iter().any(|start| module.is(start)));
+        // Only the file that a command names counts as the main module.
+        let (programs, libraries): (Vec<_>, Vec<_>) =
+            starts.partition(|module| module.source.as_str().contains("isMainModule"));
+        let libraries: Vec<_> = libraries.iter().map(|module| module.path()).collect();
+        let imports = (!libraries.is_empty()).then(|| self.importing(&libraries));
+        let includes = programs.iter().map(|it| format!("include {}\n", literal(it.path())));
+        for text in imports.into_iter().chain(includes) {
+            // Only `con` and `sug` load an unknown file, but they skip routine bodies.
+            self.probes += 1;
+            let probe = self.invocation.shadows.add(&format!("probe{}.nim", self.probes), "")?;
+            self.pipe.send(&wire::command("con", &probe, None, NOWHERE)?, patience)?;
+            let line = self.command("chkFile", &probe, Some(&text), NOWHERE)?;
+            self.pipe.send(&line, patience)?;
+        }
+        self.ledger.loaded(new);
+        Ok(true)
+    }
+
     /// Why no command could bring this process up to date, if none could.
     fn reason_to_replace(
         &mut self,
@@ -262,11 +296,11 @@ impl Session {
         Ok(true)
     }
 
-    pub(super) fn importing(&self, modules: &[&Path]) -> String {
+    fn importing(&self, modules: &[&Path]) -> String {
         importing(modules.iter().map(|path| self.invocation.staged(path)))
     }
 
-    pub(super) fn command(
+    fn command(
         &mut self,
         verb: &str,
         path: &Path,

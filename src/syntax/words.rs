@@ -1,7 +1,7 @@
 //! Measures words and tells keywords from names, eight bytes at a time.
 //!
 //! A loop over a word's bytes ends on a branch that the processor cannot predict, and such loops
-//! were most of the lexer's time.
+//! would be most of the lexer's time.
 
 use super::{KEYWORDS, TokenKind};
 use crate::text::significant_bytes;

@@ -11,7 +11,7 @@ mod name;
 pub use blocks::Blocks;
 pub use change::Change;
 pub use lines::{Encoding, LineCol, Text};
-pub use name::{Name, folded, is_identifier_byte, same_identifier, significant_bytes};
+pub use name::{Name, folded, is_identifier_byte, mentions, same_identifier, significant_bytes};
 pub use text_size::{TextRange, TextSize};
 
 /// Replaces `range` with `new_text`.

@@ -55,6 +55,11 @@ pub const fn is_identifier_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
 }
 
+/// Whether `name` is one of the words of any text, such as a message.
+pub fn mentions(text: &str, name: &str) -> bool {
+    text.split(|it: char| !it.is_alphanumeric() && it != '_').any(|it| same_identifier(it, name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,9 +8,9 @@ use anyhow::{bail, ensure};
 use super::check_output;
 use crate::config::Settings;
 use crate::process::{self, Cancel, Pool, Priority, Trouble};
-use crate::project::{Graph, Root, RootKind, path_argument};
+use crate::project::{Graph, Root, path_argument};
 use crate::suggest::{Invocation, Message, Severity, denial_advice};
-use crate::vfs::{Files, Source};
+use crate::vfs::Files;
 
 const OPTIONS: [&str; 11] = [
     "--stdout:off",
@@ -57,7 +57,7 @@ pub(super) struct Job<'a> {
 
 pub fn check(compilation: Compilation, priority: Priority) -> anyhow::Result<Report> {
     let Compilation { settings, root, graph, .. } = compilation;
-    let is_script = matches!(root.kind, RootKind::NimScript | RootKind::Nimble);
+    let is_script = root.kind.is_nimscript();
     let is_build = settings.trust && !is_script && may_run_commands(root, graph);
     let job = Job { options: &[], is_build, priority };
     Ok(compile(compilation, job)?.0)
@@ -139,9 +139,7 @@ pub(super) fn product_options(directory: &Path) -> [String; 2] {
 
 /// Generating code takes longer than checking, and gains nothing unless this holds.
 fn may_run_commands(root: &Root, graph: &Graph) -> bool {
-    let library = root.library();
-    let is_standard = |source: &Source| library.is_some_and(|it| source.path().starts_with(it));
-    graph.sources().filter(|source| !is_standard(source)).any(|source| {
+    graph.sources().filter(|source| !root.is_in_library(source.path())).any(|source| {
         let folded = source.as_str().to_ascii_lowercase().replace('_', "");
         folded.contains("staticexec") || folded.contains("gorge")
     })

@@ -5,7 +5,6 @@ use anyhow::bail;
 use super::check::{Compilation, Job, compile};
 use crate::config::Backend;
 use crate::process::Priority;
-use crate::project::Version;
 use crate::suggest::{Message, Place, Severity};
 
 /// What each call of a macro called `name` becomes. The compiler prints nothing for templates.
@@ -33,7 +32,7 @@ pub fn expand_arc(compilation: Compilation, name: &str) -> anyhow::Result<Vec<St
     let wanted = format!("--expandArc:{name}");
     let mut options = vec![wanted.as_str()];
     // Nim 1 uses neither ARC nor ORC by default.
-    options.extend(root.version().filter(|it| **it < Version::new(2, 0, 0)).map(|_| "--gc:orc"));
+    options.extend(root.is_older_than(2, 0).then_some("--gc:orc"));
     let job = Job { options: &options, is_build: true, priority: Priority::Interactive };
     let (report, printed) = compile(compilation, job)?;
     let body = |block: &str| {

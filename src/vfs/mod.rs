@@ -2,7 +2,7 @@
 //!
 //! Nothing here trusts a file watcher. A [`Files`] view checks a file against the disk the first
 //! time that it is asked for, and from then on gives the same answer. So a request sees every
-//! change made before it, and none made while it runs.
+//! change made before it, and one version of each file throughout.
 //!
 //! Files are keyed by their [`real_path`]; the doors translate to and from the client's spelling.
 

@@ -109,18 +109,27 @@ proc total[T](x: T): int = ①weigh(x)
 proc once*(): int = total(1)
 {wrapper}
 #- tests/tscales.nim
-import {import}
+{import}
 echo {call}
 "
         ))
     };
-    fixture("", "scales", "once()").assert_rename('①');
-    for reached in [
-        fixture("proc sum*[T](x: T): int = total(x)", "scales", "sum('a')"),
-        fixture("template sum*(x: untyped): int = total(x)", "scales", "sum('a')"),
-        fixture("", "scales {.all.}", "total('a')"),
-    ] {
-        let refusal = reached.refusal('①', "fresh");
+    fixture("", "import scales", "once()").assert_rename('①');
+    let public = [
+        ("proc sum*[T](x: T): int = total(x)", "sum('a')"),
+        ("template sum*(x: untyped): int = total(x)", "sum('a')"),
+        ("type Small = int | char\nproc sum*(x: Small): int = total(x)", "sum('a')"),
+        ("type Box*[T] = object\n  v*: T\nproc sum*(x: Box): int = total(x.v)", "sum(Box[char]())"),
+        ("proc sum*(x: seq): int = total(x[0])", "sum(@['a'])"),
+        (
+            "template make(n, b: untyped) =\n  proc sum*[T](n: T): int = b\nmake(x, total(x))",
+            "sum('a')",
+        ),
+    ];
+    let public = public.map(|(wrapper, call)| (wrapper, "import scales", call));
+    let prying = ["import scales {.all.}", "include scales"].map(|it| ("", it, "total('a')"));
+    for (wrapper, import, call) in public.into_iter().chain(prying) {
+        let refusal = fixture(wrapper, import, call).refusal('①', "fresh");
         assert!(refusal.starts_with("in another instance, this `weigh` means"), "{refusal}");
     }
 }

@@ -26,7 +26,7 @@ use super::watcher::Watcher;
 use super::{Event, State, Workers, warm_up};
 use crate::config::Verbosity;
 use crate::ide::{self, FileErrors, Snapshot, Verdict};
-use crate::process::{Cancel, Cancelled};
+use crate::process::{self, Cancel, Cancelled};
 use crate::project::{MissingToolchain, Root, RootId};
 use crate::text::Text;
 use crate::vfs::Revision;
@@ -154,7 +154,7 @@ impl Background {
                 thread::sleep(KEYSTROKE_DELAY);
             }
             let batch: Vec<_> = first.into_iter().chain(inputs.try_iter()).collect();
-            if let Err(error) = Workers::guarded(|| self.step(batch)) {
+            if let Err(error) = process::guarded(|| self.step(batch)) {
                 log::error!("{error:#}");
             }
         }

@@ -20,7 +20,7 @@ pub fn module_paths(
     let written = directory_before(tree, offset)?;
     let (files, root, importer) = (resolver.files(), resolver.root(), file.source().path());
     let library = root.library();
-    let is_standard = |path: &&PathBuf| library.is_some_and(|library| path.starts_with(library));
+    let is_standard = |path: &&PathBuf| root.is_in_library(path);
     let searched = root.search_paths.iter();
     let directories: Vec<PathBuf> = match written.split_once('/') {
         Some(("std", "")) => {
@@ -43,7 +43,7 @@ pub fn module_paths(
     let mut found: Vec<_> =
         prefixes.iter().map(|&name| Suggestion::Directory(name.into())).collect();
     for directory in &directories {
-        let is_library = library.is_some_and(|library| directory.starts_with(library));
+        let is_library = root.is_in_library(directory);
         for entry in files.list(directory).entries() {
             let name = entry.name.to_str().unwrap_or_default();
             let suggestion = match name.strip_suffix(".nim").filter(|stem| is_plain_name(stem)) {

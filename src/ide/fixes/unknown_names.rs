@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Fix, Scene};
 use crate::ide::editing::{insert, is_plain_name, replace};
 use crate::ide::imports::{Patience, add_import, unimported};
-use crate::ide::meaning::Names;
+use crate::ide::meaning::{Names, narrow};
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::text::same_identifier;
 use crate::vfs::FileEdits;
@@ -82,9 +82,7 @@ fn exports(scene: &Scene, name: &str, at: Occurrence) -> Vec<Fix> {
         private.extend(declared.filter(is_meant).filter(is_own));
     }
     let is_owners = |it: &Declaration| it.parent().is_some_and(|it| Some(it.name()) == owner);
-    if private.iter().any(is_owners) {
-        private.retain(is_owners);
-    }
+    narrow(&mut private, is_owners);
     let is_alone = private.len() == 1;
     private.into_iter().map(|it| export(it, is_alone)).collect()
 }

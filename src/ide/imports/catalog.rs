@@ -142,7 +142,7 @@ fn read(snapshot: &Snapshot, root: &Arc<Root>, directory: &Path) -> Catalog {
 fn libraries(Snapshot { files, workspace, .. }: &Snapshot, root: &Root) -> Vec<PathBuf> {
     let standard = root.library();
     let is_package = |path: &&PathBuf| {
-        standard.is_none_or(|standard| !path.starts_with(standard))
+        !root.is_in_library(path)
             && !workspace.folders().iter().any(|folder| folder.starts_with(path))
             && workspace.is_dependency(files, &path.join("_"))
     };

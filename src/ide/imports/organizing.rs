@@ -177,9 +177,8 @@ impl Organizer<'_> {
     }
 
     fn origin(&self, module: Option<&Path>) -> Origin {
-        let library = self.names.resolver.root().library();
         match module {
-            Some(path) if library.is_some_and(|it| path.starts_with(it)) => Origin::Standard,
+            Some(path) if self.names.resolver.root().is_in_library(path) => Origin::Standard,
             Some(path) if !self.names.snapshot.is_dependency(path) => Origin::Workspace,
             _ => Origin::Package,
         }

@@ -152,7 +152,7 @@ pub fn exports_named(
     module: &str,
     name: &str,
 ) -> Vec<Declaration> {
-    let resolver = Names::new(snapshot, importer).resolver;
+    let resolver = snapshot.resolver(importer);
     let path = resolver.root().resolve_import(&snapshot.files, importer.path(), module);
     let source = path.and_then(|path| snapshot.files.read(&path).ok());
     let mut exports = source.map_or_else(Vec::new, |it| resolver.exports(&IndexedFile::new(&it)));

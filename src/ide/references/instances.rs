@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::record::{Record, holds};
 use super::{Mention, Search};
 use crate::ide::Snapshot;
-use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Role};
+use crate::index::{
+    Declaration, DeclarationKind as K, ImportedModule, IndexedFile, Resolver, Role,
+};
 use crate::project::Root;
 use crate::suggest::is_in_generic_code;
-use crate::syntax::{Node, NodeKind, TokenKind};
+use crate::syntax::{ImportKind, Node, NodeKind as N, TokenKind};
 use crate::text::TextRange;
 use crate::vfs::Source;
 
@@ -85,41 +89,50 @@ impl Search<'_> {
     /// Whether another module may make an instance of the code around one of `mentions`.
     pub(super) fn may_be_instantiated_elsewhere<'m>(
         &self,
-        mentions: impl Iterator<Item = &'m Mention>,
+        mut mentions: impl Iterator<Item = &'m Mention> + Clone,
     ) -> bool {
         let Snapshot { files, workspace, .. } = self.names.snapshot;
-        let mut mentions = mentions.peekable();
-        let sees_private_names = |source: Arc<Source>| {
-            IndexedFile::new(&source).imports().iter().any(|it| it.is_all).then_some(())
+        let module = |mention: &Mention| mention.file.module().name().to_lowercase();
+        let modules: FxHashSet<_> = mentions.clone().map(module).collect();
+        let shows_private_names = |import: &ImportedModule| {
+            let path = import.path.to_lowercase();
+            (import.is_all || import.kind == ImportKind::Include)
+                && modules.iter().any(|module| path.contains(module))
         };
-        mentions.peek().is_some()
+        let if_prying = |source: Arc<Source>| {
+            IndexedFile::new(&source).imports().iter().any(shows_private_names).then_some(())
+        };
+        !modules.is_empty()
             && (mentions.any(|it| !self.is_kept_in_module(it))
-                || !files
-                    .read_each(&workspace.layout(files).sources, sees_private_names)
-                    .is_empty())
+                || !files.read_each(&workspace.layout(files).sources, if_prying).is_empty())
     }
 
-    /// True only for a plain routine, or a private one that is named in nothing but plain code.
+    /// True only for a plain routine, or a private one that is named in nothing but plain ones.
     fn is_kept_in_module(&self, Mention { file, occurrence, root, .. }: &Mention) -> bool {
         let Snapshot { files, workspace, .. } = self.names.snapshot;
+        let resolver = Resolver::new(files, workspace, file.source()).with_root(root.clone());
         let tree = self.names.resolver.tree(file);
+        // A macro can put a routine that it is given anywhere.
         let outermost = |range: TextRange| {
-            tree.covering(range).ancestors().filter(|it| it.kind() == NodeKind::Routine).last()
+            let is_frame = |it: &Node| {
+                matches!(it.kind(), N::Module | N::When | N::Branch | N::Else | N::Block)
+            };
+            let statement = tree.covering(range).ancestors().filter(|it| !is_frame(it)).last();
+            statement.filter(|it| it.kind() == N::Routine)
         };
         let is_plain = |routine: Node| {
-            let header = routine.child(NodeKind::Binding).unwrap_or(routine).range();
+            let name = routine.child(N::Binding).unwrap_or(routine).range().start();
             let makes_code = routine.keyword() == TokenKind::Macro
                 || routine.descendants().any(|it| it.is_name("NimNode"));
-            !makes_code && !is_in_generic_code(&tree, header.start())
+            !makes_code
+                && !is_in_generic_code(&tree, name)
+                && file.declaration_at(name).is_some_and(|it| resolver.takes_concrete_types(&it))
         };
         let is_private = |routine: Node| {
             let name = routine.routine_name();
-            let is_harmless = |range: TextRange| {
-                outermost(range).is_none_or(|it| it == routine || is_plain(it))
-                    && !tree.is_in_type_section(range.start())
-            };
+            let is_harmless =
+                |range| outermost(range).is_some_and(|it| it == routine || is_plain(it));
             routine.runs_only_where_named()
-                && !file.spells_as(name, &[Role::Exported])
                 && !file.declarations_named(name).any(|it| it.is_exported())
                 && file.occurrences_of(name).all(|it| is_harmless(it.range()))
         };

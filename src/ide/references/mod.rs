@@ -3,6 +3,7 @@
 //! The index proposes each place that spells the name and settles those that it can. Only the rest
 //! goes to a compiler, so a name whose every use is plain to see needs none.
 
+mod course;
 mod instances;
 mod propose;
 mod record;

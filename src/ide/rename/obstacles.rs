@@ -37,7 +37,7 @@ pub fn in_subject(snapshot: &Snapshot, subject: &Subject) -> Result<(), Refusal>
     }
     let declared = subject.declarations.iter().map(Declaration::location);
     for place in declared.chain([subject.meaning.location.clone()]) {
-        if snapshot.workspace.is_dependency(&snapshot.files, place.source.path()) {
+        if snapshot.is_dependency(place.source.path()) {
             return Err(Refusal::at(&place, format!("`{name}` is declared outside the workspace")));
         }
     }

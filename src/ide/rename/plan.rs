@@ -8,7 +8,7 @@ use super::spelling::NewName;
 use crate::ide::references::{Mention, Search, Standing};
 use crate::ide::{Diagnostic, Snapshot};
 use crate::syntax::NodeKind;
-use crate::text::{Text, TextEdit, TextRange, TextSize, same_identifier};
+use crate::text::{Text, TextEdit, TextRange, TextSize, mentions};
 use crate::vfs::{Document, FileEdits, FileRange, Overlays};
 
 pub struct Plan<'a> {
@@ -88,10 +88,7 @@ impl<'a> Plan<'a> {
 
     /// The nearest guesses: at the error, or else in the statement around it.
     fn blamed_by(&self, error: &Diagnostic) -> Vec<usize> {
-        let names = |name: &str| {
-            let mut words = error.message.split(|it: char| !it.is_alphanumeric() && it != '_');
-            words.any(|word| same_identifier(word, name))
-        };
+        let names = |name: &str| mentions(&error.message, name);
         let (names_old, names_new) = (names(&self.search.subject.name), names(&self.new_name.bare));
         let guesses = self.search.mentions.iter().enumerate().filter(|&(number, it)| {
             matches!(it.standing, Standing::Open | Standing::Unlikely)

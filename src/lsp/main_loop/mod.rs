@@ -24,11 +24,11 @@ use super::client::Client;
 use super::context::Context;
 use super::diagnostics::NoNews;
 use super::dispatch::{self, Lane, Route};
-use super::extension::Activity;
 use super::initialize::{self, Initialize};
 use super::outbox::Outbox;
 use super::progress::{Lent, Token};
 use super::reporter::Reporter;
+use super::status::Activity;
 use super::uris::Uris;
 use crate::config::{Flags, Verbosity};
 use crate::engine::{self, Engine, Workers};
@@ -147,7 +147,7 @@ impl Session {
                 recv(overdue) -> _ => Event::SettingsOverdue,
                 recv(gone) -> _ => Event::ClientGone,
             };
-            match Workers::guarded(|| Ok(session.handle(event))) {
+            match process::guarded(|| Ok(session.handle(event))) {
                 Ok(Some(ending)) => {
                     session.finish_pending();
                     return ending;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use crate::lsp::diagnostics::end_of_stream;
 use crate::lsp::dispatch::Lane;
-use crate::lsp::extension::Activity;
 use crate::lsp::progress::Lent;
+use crate::lsp::status::Activity;
 use crate::process::Cancel;
 use crate::rpc::{self, ErrorCode, Outgoing, RequestId, Sender};
 

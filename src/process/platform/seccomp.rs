@@ -1,4 +1,4 @@
-//! Ends a child's sleep on demand: the tuned path.
+//! Ends a child's sleep on demand: the fast path.
 //!
 //! nimsuggest polls for commands and sleeps 250 ms when there is none. A seccomp filter hands its
 //! sleeps to us instead of the clock. We hold one for as long as there is nothing to do, and let it

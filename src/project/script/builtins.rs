@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Evaluator;
 use super::Value::{self, Bool, Int, List, Partial, Text, Unknown};
-use crate::project::memo::{normalize, parent};
+use crate::project::paths::{normalize, parent};
 
 impl Evaluator<'_> {
     /// `name` is in the spelling of [`crate::text::Name`].

@@ -2,7 +2,7 @@
 
 use super::{Call, Evaluator, Scope, Value, name_of, names_in};
 use crate::project::cfg::{and, or};
-use crate::project::memo::normalize;
+use crate::project::paths::normalize;
 use crate::syntax::{Node, NodeKind};
 use crate::text::Name;
 

@@ -14,8 +14,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::value::{HOLE, Value};
-use super::memo::{Reader, parent};
-use super::search::with_nim_extension;
+use super::memo::Reader;
+use super::paths::parent;
+use super::paths::with_nim_extension;
 use super::{Environment, Version};
 use crate::syntax::{ImportKind, Node, NodeKind, Tree};
 use crate::text::{Name, TextRange};
