@@ -62,7 +62,13 @@ impl<'a> Names<'a> {
             Role::Pragma if is_builtin() => Answer::complete(Vec::new()),
             Role::NamedArgument | Role::ConstructorField => self.label(name, candidates())?,
             role => {
-                let is_open = shortlist.declarations.len() != 1;
+                // What is declared only below a template may lose to a name of its caller's.
+                let is_below = |it: &Declaration| {
+                    it.source().path() == self.file.source().path()
+                        && it.name_range().start() > offset
+                        && self.resolver.is_free_in_template(&self.file, occurrence)
+                };
+                let is_open = !matches!(&shortlist.declarations[..], [only] if !is_below(only));
                 let asked = match self.needs_record(offset, is_open) {
                     true => self.recorded(name),
                     false => self.compiled(name),

@@ -9,7 +9,7 @@ use super::{Answer, Navigation, Snapshot, rendering};
 use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::suggest::Urgency;
 use crate::syntax::{self, NodeKind, TokenKind};
-use crate::text::{TextRange, TextSize};
+use crate::text::{TextRange, TextSize, mentions};
 use crate::vfs::Source;
 
 pub fn type_definition(
@@ -42,12 +42,15 @@ fn types(names: &Names, offset: TextSize) -> anyhow::Result<Answer<(TextRange, V
         if declaration.kind().is_type() {
             return Some(declaration.clone());
         }
+        if stands_for_code(declaration) {
+            return types_named(names.resolver.program(), "NimNode").into_iter().next();
+        }
         names.resolver.type_of(declaration)
     });
     let is_plain = meaning
         .declaration
         .as_ref()
-        .is_some_and(|it| it.kind().is_type() || !it.detail().contains('['));
+        .is_some_and(|it| it.kind().is_type() || stands_for_code(it) || !it.detail().contains('['));
     let types = match written {
         Some(written) if is_plain || gap.is_some() => Answer { value: vec![written], gap },
         _ => {
@@ -58,19 +61,26 @@ fn types(names: &Names, offset: TextSize) -> anyhow::Result<Answer<(TextRange, V
     Ok(types.map(|types| (origin, types)))
 }
 
+/// Inside a macro, a parameter is a syntax tree whatever type it is declared with.
+fn stands_for_code(declaration: &Declaration) -> bool {
+    let is_own = |owner: Declaration| {
+        owner.kind() == DeclarationKind::Macro && owner.parameters().any(|it| it == *declaration)
+    };
+    declaration.parent().is_some_and(is_own) && !mentions(&declaration.detail(), "static")
+}
+
 /// For `seq[Item]` that is `Item`: containers from libraries count only if there is nothing else.
 fn inferred_types(
     names: &Names,
     name: TextRange,
     meaning: &Meaning,
 ) -> anyhow::Result<Vec<Declaration>> {
-    // The compiler says nothing inside a type section, but a field's type is written there.
+    // The compiler says nothing inside a type section or generic code, where types are written out.
     let written = || Some(meaning.declaration.as_ref()?.detail().split_once(':')?.1.to_owned());
-    let is_field =
-        meaning.declaration.as_ref().is_some_and(|it| it.kind() == DeclarationKind::Field);
-    let printed = names.type_of(name, meaning)?.or_else(|| written().filter(|_| is_field));
-    let Some(printed) = printed else { return Ok(Vec::new()) };
     let declared = meaning.declaration.as_ref().map(Declaration::kind);
+    let is_written = matches!(declared, Some(DeclarationKind::Field | DeclarationKind::Parameter));
+    let printed = names.type_of(name, meaning)?.or_else(|| written().filter(|_| is_written));
+    let Some(printed) = printed else { return Ok(Vec::new()) };
     let is_routine =
         declared.or(meaning.symbol.as_ref().map(rendering::kind)).is_some_and(|it| it.is_routine());
     let tree = syntax::parse(&format!("var it: {printed}"));
@@ -110,7 +120,14 @@ fn inferred_types(
                 &IndexedFile::new(&meaning.location.source),
                 meaning.location.range.end(),
             );
-            narrow(&mut declarations, |it| visible.contains(it));
+            let seen: Vec<_> =
+                declarations.iter().filter(|it| visible.contains(it)).cloned().collect();
+            narrow(&mut declarations, |it| {
+                seen.iter().any(|seen| seen == it || names.resolver.are_twins(seen, it))
+            });
+        }
+        if declarations.len() > 1 {
+            narrow(&mut declarations, |it| is_compiled(names, it));
         }
         declarations.retain(|it| !found.contains(it));
         found.extend(declarations);
@@ -119,6 +136,13 @@ fn inferred_types(
     let head = found.first().cloned();
     found.retain(|it| !names.snapshot.is_dependency(it.source().path()));
     Ok(if found.is_empty() { Vec::from_iter(head) } else { found })
+}
+
+/// False under a `when` that does not hold, and where the compiler cannot say.
+fn is_compiled(names: &Names, declaration: &Declaration) -> bool {
+    let compiler = names.snapshot.compiler(declaration.source(), Urgency::Interactive);
+    let found = compiler.under(names.resolver.root().clone()).definitions(declaration.name_range());
+    found.is_ok_and(|it| !it.is_empty())
 }
 
 fn types_named(files: &[IndexedFile], name: &str) -> Vec<Declaration> {

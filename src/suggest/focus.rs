@@ -23,18 +23,18 @@ pub struct Evaluators<'a> {
 struct Handlers(FxHashMap<Name, Option<Vec<Name>>>);
 
 /// `trees` are the files of one module, and the first holds `wanted`. Gives each one's new text, or
-/// `None` where nothing can go. If the compiler `stops` there, the first file ends there too: it does
-/// not stop where it finds nothing, and must not go on to run a body that is hidden.
+/// `None` where nothing can go. If it `may_end`, the first file ends with that statement. That spares
+/// the compiler the rest, in which it could also run a body that is hidden.
 pub fn focused(
     trees: &[Arc<Tree>],
     wanted: TextRange,
-    stops: bool,
+    may_end: bool,
     evaluators: &mut Evaluators,
 ) -> Vec<Option<String>> {
     let routines: Vec<_> = trees.iter().map(|tree| top_level_routines(tree.root())).collect();
     let Some(here) = trees.first() else { return Vec::new() };
     let around: Vec<_> = here.enclosing(wanted.end()).collect();
-    let is_cut = stops && !trees.iter().any(|tree| has_option(tree, "codeReordering"));
+    let is_cut = may_end && !trees.iter().any(|tree| has_option(tree, "codeReordering"));
     let starts = here.root().children().map(|statement| statement.range().start());
     let cut = starts.filter(|_| is_cut).find(|start| *start > wanted.end());
     let is_here = |node: Node| std::ptr::eq(node.tree(), &**here);

@@ -305,8 +305,10 @@ impl<'a> Compiler<'a> {
         let trees: Vec<_> =
             [own].into_iter().chain(others.iter().map(|part| part.tree())).collect();
         let mut evaluators = Evaluators::among(self.graph.sources().map(Arc::as_ref));
-        let mut texts =
-            focus::focused(&trees, wanted, query.stops_at_cursor(), &mut evaluators).into_iter();
+        // Only a check needs the rest of its module. An includer would go on without it.
+        let may_end =
+            query.stops_at_cursor() || query.verb != "chk" && self.module() == self.source.path();
+        let mut texts = focus::focused(&trees, wanted, may_end, &mut evaluators).into_iter();
         let focused = texts.next().flatten();
         let parts = others.into_iter().zip(texts).filter(|(part, _)| is_own(part.path()));
         query.rewritten_parts =

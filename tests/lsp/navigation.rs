@@ -79,6 +79,29 @@ fn type_definitions_include_those_that_crash_nimsuggest() {
 }
 
 #[test]
+fn a_type_definition_is_the_one_that_the_compiler_uses() {
+    let project = Project::new(
+        "
+#- main.nim
+when defined(neverSet):
+  type Key = object
+else:
+  type Key = distinct int
+proc open(key: Key) = discard key
+macro twice(code: untyped, times: static Key): untyped = code
+",
+    );
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    for (cursor, expected) in [
+        ("discard $0key", "main.nim:4 Key"),
+        ("= $0code", "system.nim NimNode"),
+        ("$0times", "main.nim:4 Key"),
+    ] {
+        assert_eq!(editor.places("typeDefinition", "main.nim", cursor), [expected], "{cursor}");
+    }
+}
+
+#[test]
 fn hover_gives_inferred_types_signatures_and_documentation() {
     let project = Project::new(SHAPES);
     let mut editor = Editor::start(&project, &[MAIN]);

@@ -202,3 +202,27 @@ when defined(never) and
     );
     "①②".chars().for_each(|sign| fixture.assert_rename(sign));
 }
+
+#[test]
+fn a_quoted_member_and_a_name_that_a_template_finds_later_are_found() {
+    let fixture = Fixture::new(
+        "
+#- main.nim
+import std/macros
+type Lamp = object
+  part: int
+macro fetch(owner, ①part: untyped): untyped =
+  quote do: `owner`.①`part` + Lamp(①`part`: 1).part
+proc glow(): int =
+  template doubled: int = ②level * 2
+  let ②level = fetch(Lamp(), part)
+  doubled + ②level
+let level = glow()
+echo level
+",
+    );
+    for sign in "①②".chars() {
+        fixture.assert_rename(sign);
+    }
+    fixture.assert_references();
+}

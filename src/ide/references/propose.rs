@@ -212,6 +212,7 @@ impl<'a> Search<'a> {
         // Scopes do not tell what generic code will find where it is used, or who may see a field.
         let may_reach = || {
             subject.is_generated()
+                || subject.is_inside_routine() && resolver.is_free_in_template(file, occurrence)
                 || rivals.is_empty() && !occurrence.role.is_label()
                 || subject.kind() == Some(K::Field) && occurrence.role.is_member()
                 || subject.kind().is_some_and(K::is_routine)

@@ -1,7 +1,9 @@
 //! The compiler's part of a search: deciding the mentions that the index has left open.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use anyhow::ensure;
 use rustc_hash::FxHashSet;
 
 use super::record::{Places, Record, holds, is_at};
@@ -16,6 +18,8 @@ use crate::vfs::{FileRange, Source};
 
 /// Up to this many places are asked about one by one, where a list of uses cannot be trusted.
 const MAX_SINGLE_QUESTIONS: usize = 64;
+/// If all of them would take longer, a record is the quicker way.
+const MAX_TIME_FOR_SINGLE_QUESTIONS: Duration = Duration::from_secs(3);
 /// For roots that the shared record cannot speak for.
 const MAX_EXTRA_COMPILERS: usize = 8;
 
@@ -41,16 +45,24 @@ impl Search<'_> {
         let is_trusted = !offsets.is_empty() && (!is_few || offsets.iter().all(is_spelt));
         // Each instance of a generic type has fields of its own.
         let is_whole = is_trusted && self.subject.kind() != Some(K::Field);
+        let (started, mut left) = (Instant::now(), open.len() as u32);
+        let mut asked = 0;
         for number in 0..self.mentions.len() {
             let mention = &self.mentions[number];
             let Some(probe) = mention.probe().filter(|_| is_open(mention) && is_here(mention))
             else {
                 continue;
             };
+            left -= 1;
             let is_label = probe != mention.occurrence;
             if is_trusted && !is_label && is_at(probe, &offsets) {
                 self.mentions[number].decide(Standing::Certain);
             } else if is_few && (!is_whole || is_label || mention.is_accepted()) {
+                if started.elapsed() * left > MAX_TIME_FOR_SINGLE_QUESTIONS * asked.max(1) {
+                    ensure!(self.names.has_record, "nimsuggest is too slow to confirm each use");
+                    return self.settle_by_record();
+                }
+                asked += 1;
                 let meanings = self.names.compiled(probe.range())?;
                 let standing = self.standing_by(mention, &meanings);
                 self.mentions[number].decide(standing);

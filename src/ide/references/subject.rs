@@ -124,6 +124,11 @@ impl Subject {
         self.meaning.declaration.as_ref().is_none_or(Declaration::is_generated)
     }
 
+    /// Whether it is a local or a parameter.
+    pub fn is_inside_routine(&self) -> bool {
+        self.local_range().is_some() || self.kind() == Some(K::Parameter)
+    }
+
     /// The routine, or else the file, around a symbol that nothing outside it can name.
     pub fn local_range(&self) -> Option<TextRange> {
         let declaration = self.meaning.declaration.as_ref().filter(|_| !self.is_generated())?;

@@ -52,13 +52,7 @@ impl Builder {
         if name.kind() != N::Name || name.text() == "_" {
             return None;
         }
-        let is_unquoted = name.text().starts_with('`')
-            && self
-                .index
-                .outwards(self.region)
-                .any(|id| self.index.region(id).kind == RegionKind::Quote);
-        let role = if is_unquoted { Role::Use } else { Role::Declaration };
-        let id = self.occurrence(name, role).filter(|_| !is_unquoted)?;
+        let id = self.occurrence(name, Role::Declaration)?;
         let is_injected = match self.generating {
             Generating::Nothing => false,
             Generating::Hygienic => kind.is_overloadable() || kind == K::Parameter,

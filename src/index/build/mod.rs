@@ -124,19 +124,28 @@ impl Builder {
             return None;
         }
         let name = self.intern(text);
-        let mut role = role;
-        if !matches!(role, Role::Use | Role::Write | Role::Call | Role::Qualifier)
-            && let Some(&template) = self.substituted.get(&name)
-        {
-            self.index.declarations[template as usize].flags |= BINDS_ARGUMENT;
-            role = Role::Use;
+        let (mut role, mut is_replaced) = (role, false);
+        if !matches!(role, Role::Use | Role::Write | Role::Call | Role::Qualifier) {
+            let template = self.substituted.get(&name);
+            if let Some(&template) = template {
+                self.index.declarations[template as usize].flags |= BINDS_ARGUMENT;
+            }
+            is_replaced = template.is_some() || self.is_unquoted(text);
+            role = if is_replaced { Role::Use } else { role };
         }
         let mut occurrence = Occurrence::new(range, role, name, self.region);
         if node.kind() == N::Operator {
             occurrence.form = Form::Operator;
         }
         self.record(occurrence);
-        (role != Role::Use || !self.substituted.contains_key(&name)).then_some(name)
+        is_replaced |= role == Role::Use && self.substituted.contains_key(&name);
+        (!is_replaced).then_some(name)
+    }
+
+    /// In `quote do:`, a name in backticks is the macro's own variable wherever it stands.
+    fn is_unquoted(&self, name: &str) -> bool {
+        let is_quote = |id| self.index.region(id).kind == RegionKind::Quote;
+        name.starts_with('`') && self.index.outwards(self.region).any(is_quote)
     }
 
     fn record(&mut self, occurrence: Occurrence) {
