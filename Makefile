@@ -40,6 +40,7 @@ check-cross:
 # For example: make bench ARGS="--project ../chronos /usr/bin/nimlsp"
 bench:
 	$(WITH_NIM) cargo bench --locked --bench session -- $(ARGS)
+	$(if $(ARGS),,$(WITH_NIM) cargo bench --locked --bench syntax)
 
 # Half an hour. For example: make soak ARGS="--minutes 2 --clients 4"
 soak:

@@ -55,22 +55,8 @@ const EDITOR: [Feature<LanguageServer>; 17] = [
         let params = it.params_at(at.a_type, None);
         follow(it, "textDocument/prepareTypeHierarchy", &params, "typeHierarchy/subtypes")
     }),
-    ("outgoing calls", |it, at| {
-        follow(
-            it,
-            "textDocument/prepareCallHierarchy",
-            &at.params(it),
-            "callHierarchy/outgoingCalls",
-        )
-    }),
-    ("incoming calls", |it, at| {
-        follow(
-            it,
-            "textDocument/prepareCallHierarchy",
-            &at.params(it),
-            "callHierarchy/incomingCalls",
-        )
-    }),
+    ("outgoing calls", |it, at| at.calls(it, "callHierarchy/outgoingCalls")),
+    ("incoming calls", |it, at| at.calls(it, "callHierarchy/incomingCalls")),
     ("formatting", |it, at| it.request("textDocument/formatting", &at.params(it))),
     ("moving the file", |it, at| {
         let uri = |path: &Path| Url::from_file_path(path).ok();
@@ -193,6 +179,10 @@ impl Spot<'_> {
         params["options"] = json!({"tabSize": 2, "insertSpaces": true});
         params["newName"] = NEW_NAME.into();
         params
+    }
+
+    fn calls(&self, server: &mut LanguageServer, method: &str) -> Reply {
+        follow(server, "textDocument/prepareCallHierarchy", &self.params(server), method)
     }
 
     fn call(&self, server: &mut ToolServer, tool: &str, more: Option<(&str, Value)>) -> Reply {

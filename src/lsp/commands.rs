@@ -15,7 +15,7 @@ use super::testing::TestParams;
 use super::{tasks, testing};
 use crate::config::Verbosity;
 use crate::ide::{self, TestFilter, TestRequest};
-use crate::rpc::{self};
+use crate::rpc;
 use crate::vfs::real_path;
 
 pub const RESTART: &str = "nimlangserver.restart";

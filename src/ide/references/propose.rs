@@ -111,7 +111,7 @@ impl<'a> Search<'a> {
             let file = (!cancel.is_cancelled()).then(|| IndexedFile::new(&source))?;
             let matters =
                 match own.iter().any(|it| it.path().as_os_str() == source.path().as_os_str()) {
-                    true => subject.occurrences_in(&file).next().is_some(),
+                    true => subject.is_spelt_in(&file),
                     false => subject.may_be_named_in(&file),
                 };
             matters.then_some(file)

@@ -77,18 +77,21 @@ impl Subject {
             .chain(quoted.into_iter().flatten())
     }
 
+    pub fn is_spelt_in(&self, file: &IndexedFile) -> bool {
+        match self.is_setter {
+            true => self.occurrences_in(file).next().is_some(),
+            false => file.spells(&self.name),
+        }
+    }
+
     /// For a file other than its own. Elsewhere, a parameter is a label or its twin's declaration.
     pub fn may_be_named_in(&self, file: &IndexedFile) -> bool {
         let owners = if self.is_generated() { Vec::new() } else { self.owners() };
-        let declares = |name: &str| file.spells_as(name, &[Role::Declaration]);
-        match owners.is_empty() {
-            true if self.is_setter => self.occurrences_in(file).next().is_some(),
-            true => file.spells(&self.name),
-            false => {
-                file.spells_as(&self.name, &Role::LABELS)
-                    || file.spells(&self.name) && owners.iter().any(|it| declares(it.name()))
-            }
-        }
+        let declares = |owner: &Declaration| file.spells_as(owner.name(), &[Role::Declaration]);
+        self.is_spelt_in(file)
+            && (owners.is_empty()
+                || file.spells_as(&self.name, &Role::LABELS)
+                || owners.iter().any(declares))
     }
 
     /// Whether a symbol of its kind can be written in that role.

@@ -15,8 +15,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::value::{HOLE, Value};
 use super::memo::Reader;
-use super::paths::parent;
-use super::paths::with_nim_extension;
+use super::paths::{parent, with_nim_extension};
 use super::{Environment, Version};
 use crate::syntax::{ImportKind, Node, NodeKind, Tree};
 use crate::text::{Name, TextRange};
