@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Snapshot, Verdict};
 use crate::project::Root;
-use crate::suggest::is_in_generic_code;
-use crate::syntax::{self, ImportKind, Node, NodeKind, Tree};
+use crate::suggest::{Compiler, is_in_generic_code};
+use crate::syntax::{self, Condition, Import, ImportKind, Node, NodeKind, Tree};
 use crate::text::TextRange;
 use crate::vfs::Source;
 
@@ -39,10 +39,38 @@ pub fn optional_stretch(source: &Source, name: TextRange) -> Option<Stretch> {
 }
 
 /// Whether some chain of imports leads from `root` to `path` without passing a `when`.
-pub fn is_always_compiled(
+pub fn is_always_compiled(snapshot: &Snapshot, root: &Root, path: &Path) -> bool {
+    is_reached(snapshot, root, path, |source| {
+        source.derived(|| Unconditional::new(source)).0.clone()
+    })
+}
+
+/// False if every chain of imports to `path` passes a `when` that the defines rule out.
+pub fn may_be_compiled(snapshot: &Snapshot, compiler: &Compiler, path: &Path) -> bool {
+    let (root, importers) = (compiler.root(), compiler.graph().importers_of(path));
+    let is_possible = |it: &Condition| {
+        !compiler.value_of(it.expression).is_ok_and(|value| value == Some(!it.holds))
+    };
+    let possible_imports = |source: &Source| {
+        let leads_there = |import: &Import| {
+            let file = root.resolve_import(&snapshot.files, source.path(), &import.path);
+            file.is_some_and(|it| it == path || importers.contains(&&*it))
+        };
+        imported(source, |it| {
+            leads_there(it) && syntax::conditions(it.statement).iter().all(is_possible)
+        })
+    };
+    // `system` needs no import.
+    compiler.graph().implicit_modules().any(|it| it == path || importers.contains(&it))
+        || is_always_compiled(snapshot, root, path)
+        || is_reached(snapshot, root, path, possible_imports)
+}
+
+fn is_reached(
     Snapshot { files, workspace, .. }: &Snapshot,
     root: &Root,
     path: &Path,
+    imports_of: impl Fn(&Source) -> Vec<String>,
 ) -> bool {
     let is_in_library = workspace.is_dependency(files, path);
     let (mut pending, mut seen) = (vec![root.file.clone()], FxHashSet::default());
@@ -54,20 +82,22 @@ pub fn is_always_compiled(
         let Some(source) = may_lead_there.then(|| files.read(&file).ok()).flatten() else {
             continue;
         };
-        let modules = source.derived(|| Unconditional::new(&source));
-        let imported = modules.0.iter().filter_map(|it| root.resolve_import(files, &file, it));
+        let modules = imports_of(&source);
+        let imported = modules.iter().filter_map(|it| root.resolve_import(files, &file, it));
         pending.extend(imported.filter(|it| seen.insert(it.clone())));
     }
     false
 }
 
+fn imported(source: &Source, counts: impl Fn(&Import) -> bool) -> Vec<String> {
+    let tree = source.tree();
+    let imports = syntax::imports(&tree).into_iter();
+    imports.filter(|it| it.kind != ImportKind::Export && counts(it)).map(|it| it.path).collect()
+}
+
 impl Unconditional {
     fn new(source: &Source) -> Unconditional {
-        let tree = source.tree();
-        let certain = syntax::imports(&tree).into_iter().filter(|it| {
-            it.kind != ImportKind::Export && syntax::conditions(it.statement).is_empty()
-        });
-        Unconditional(certain.map(|import| import.path).collect())
+        Unconditional(imported(source, |it| syntax::conditions(it.statement).is_empty()))
     }
 }
 

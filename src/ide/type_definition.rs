@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::meaning::{Meaning, Names, narrow};
-use super::{Answer, Navigation, Snapshot, rendering};
+use super::{Answer, Navigation, Snapshot, coverage, rendering};
 use crate::index::{Declaration, DeclarationKind, IndexedFile};
 use crate::suggest::Urgency;
 use crate::syntax::{self, NodeKind, TokenKind};
@@ -124,6 +124,11 @@ fn inferred_types(
                 declarations.iter().filter(|it| visible.contains(it)).cloned().collect();
             narrow(&mut declarations, |it| {
                 seen.iter().any(|seen| seen == it || names.resolver.are_twins(seen, it))
+            });
+        }
+        if declarations.len() > 1 {
+            narrow(&mut declarations, |it| {
+                coverage::may_be_compiled(names.snapshot, &compiler, it.source().path())
             });
         }
         if declarations.len() > 1 {

@@ -229,6 +229,14 @@ impl Declaration {
         })
     }
 
+    /// The object type that it is a field of. A tuple's field has none.
+    pub fn object(&self) -> Option<Declaration> {
+        self.parent().filter(|owner| {
+            (self.kind(), owner.kind()) == (DeclarationKind::Field, DeclarationKind::Object)
+                && !owner.data().detail.contains_range(self.name_range())
+        })
+    }
+
     /// Whether a routine's parameters suit that many arguments, unless a pragma changes them.
     pub fn is_written_to_take(&self, arguments: usize) -> bool {
         let parameters: Vec<_> = self.parameters().collect();

@@ -273,13 +273,9 @@ pub(super) fn receiver(file: &IndexedFile, member: Occurrence) -> Option<Occurre
 pub(super) fn own_fields(owner: &Declaration) -> impl Iterator<Item = Declaration> + use<> {
     let detail = &owner.source().as_str()[owner.data().detail];
     let value = detail.split_once('=').map_or("", |(_, value)| value.trim_start());
-    let has_fields = owner.kind() == K::Object || value.starts_with("tuple");
-    let is_in_base = |field: &Declaration| {
-        owner.kind() == K::Object && owner.data().detail.contains_range(field.name_range())
-    };
-    let fields =
-        owner.children().filter(|it| has_fields && it.kind() == K::Field && !is_in_base(it));
-    fields.collect::<Vec<_>>().into_iter()
+    let is_tuple = value.starts_with("tuple");
+    let is_own = |it: &Declaration| it.object().is_some() || is_tuple && it.kind() == K::Field;
+    owner.children().filter(is_own).collect::<Vec<_>>().into_iter()
 }
 
 /// Whether a member exists whenever its owner does.

@@ -26,11 +26,9 @@ impl Resolver<'_> {
         }
         let owners = one.parent().zip(other.parent());
         match (one.kind(), other.kind()) {
-            (K::Field, K::Field) => match owners {
-                Some((a, b)) if is_object_field(one, &a) && is_object_field(other, &b) => {
-                    a == b || self.are_twins(&a, &b)
-                }
-                _ => {
+            (K::Field, K::Field) => match one.object().zip(other.object()) {
+                Some((a, b)) => a == b || self.are_twins(&a, &b),
+                None => {
                     let labels =
                         |it: &Declaration| tuple_labels(&self.tree(&it.file), it.name_range());
                     labels(one).is_some_and(|own| Some(own) == labels(other))
@@ -62,9 +60,8 @@ impl Resolver<'_> {
 
     /// A declaration of the same name that cannot stand beside `declaration`.
     pub fn clash_with(&self, declaration: &Declaration) -> Option<Declaration> {
-        let others = match declaration.parent().filter(|_| declaration.kind() == K::Field) {
-            Some(owner) if is_object_field(declaration, &owner) => self.fields(&owner.file, &owner),
-            Some(_) => Vec::new(),
+        let others = match declaration.object() {
+            Some(owner) => self.fields(&owner.file, &owner),
             None if declaration.kind() == K::Field => Vec::new(),
             None => self.namesakes(declaration),
         };
@@ -195,8 +192,4 @@ fn can_overload(one: &Declaration, other: &Declaration) -> bool {
         }
         _ => false,
     }
-}
-
-fn is_object_field(field: &Declaration, owner: &Declaration) -> bool {
-    owner.kind() == K::Object && !owner.data().detail.contains_range(field.name_range())
 }

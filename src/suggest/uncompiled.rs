@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::hazards::is_in_generic_code;
-use super::message::Severity;
+use super::message::{Point, Severity};
 use super::questions::{Compiler, Question};
 use super::wire::{NOWHERE, Symbol};
 use crate::syntax::{self, Node, NodeKind, Tree};
@@ -43,6 +43,20 @@ impl Compiler<'_> {
         // Compiling a module for the second time brings errors of its own.
         let old = if new.is_empty() { Vec::new() } else { errors(None)? };
         Ok(if new.iter().all(|it| old.contains(it)) { symbols } else { Vec::new() })
+    }
+
+    /// Of the condition of a `when` in any file. `None` unless it depends on defines alone.
+    pub fn value_of(&self, condition: Node) -> anyhow::Result<Option<bool>> {
+        let is_define = |it: Node| it.callee().is_some_and(|it| it.is_name("defined"));
+        let is_known = |it: Node| it.kind() != NodeKind::Name || it.parent().is_some_and(is_define);
+        if !condition.descendants().all(is_known) {
+            return Ok(None);
+        }
+        let written = condition.text();
+        let text = format!("block:\n  let it = when ({written}): 1 else: \"\"\n  discard it\n");
+        let at = Point { line: text.lines().count() as u32, column: 10 };
+        let reply = self.ask(Question { text: Some(&text), ..Question::new("def", at) })?;
+        Ok(reply.symbols.first().map(|it| it.signature == "int"))
     }
 
     fn definitions_in(&self, text: &str, name: TextRange) -> anyhow::Result<Vec<Symbol>> {

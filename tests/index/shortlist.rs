@@ -116,6 +116,20 @@ proc use[T](it: T, number: var int) =
 }
 
 #[test]
+fn the_librarys_own_pragmas_change_no_parameters() {
+    check(
+        "
+import std/strutils
+proc parseInt(base, width: int): int = 1
+proc use() = discard $0parseInt(2, 3)
+",
+        expect![[r#"
+            parseInt [2]!
+        "#]],
+    );
+}
+
+#[test]
 fn a_field_of_each_when_branch_stays_on_the_list() {
     check(
         "

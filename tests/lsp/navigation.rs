@@ -89,6 +89,22 @@ else:
   type Key = distinct int
 proc open(key: Key) = discard key
 macro twice(code: untyped, times: static Key): untyped = code
+import locks
+let lock = newLock()
+#- locks.nim
+when defined(neverSet) or
+    not defined(nimHasUsed):
+  import brass
+  export brass
+else:
+  import steel
+  export steel
+#- brass.nim
+type Lock* = object
+proc newLock*(): Lock = discard
+#- steel.nim
+type Lock* = ref object
+proc newLock*(): Lock = discard
 ",
     );
     let mut editor = Editor::start(&project, &["main.nim"]);
@@ -96,6 +112,7 @@ macro twice(code: untyped, times: static Key): untyped = code
         ("discard $0key", "main.nim:4 Key"),
         ("= $0code", "system.nim NimNode"),
         ("$0times", "main.nim:4 Key"),
+        ("let $0lock", "steel.nim:1 Lock"),
     ] {
         assert_eq!(editor.places("typeDefinition", "main.nim", cursor), [expected], "{cursor}");
     }
@@ -216,6 +233,34 @@ proc other(count: int) = echo count
     assert_eq!(kinds, [3, 3, 2, 2]);
     let shows = editor.places("documentHighlight", MAIN, "$0show(2)");
     assert_eq!(shows, ["main.nim:1 show", "main.nim:6 show", "main.nim:8 show"]);
+}
+
+#[test]
+fn highlights_of_a_field_follow_templates_and_instances_and_leave_out_its_namesakes() {
+    let project = Project::new(
+        "
+type Old = object
+  span: int
+type New = object
+  span: int
+type Box[T] = object
+  span: T
+proc make[T](): T = discard
+proc first(): int =
+  template both: int = it.span
+  let it = make[Old]()
+  both
+proc second(): int =
+  template both: int = it.span
+  let it = make[New]()
+  both + make[New]().span + make[Box[int]]().span + make[Box[char]]().span.ord
+",
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    for (cursor, lines) in [("[New]().$0span", [4, 13, 15]), ("[int]]().$0span", [6, 15, 15])] {
+        let expected = lines.map(|line| format!("main.nim:{line} span"));
+        assert_eq!(editor.places("documentHighlight", MAIN, cursor), expected, "{cursor}");
+    }
 }
 
 #[test]

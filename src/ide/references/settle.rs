@@ -3,14 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::ensure;
 use rustc_hash::FxHashSet;
 
 use super::record::{Places, Record, holds, is_at};
 use super::{Mention, Search, Standing};
 use crate::ide::meaning::{Meaning, Names};
 use crate::ide::{Answer, Snapshot, coverage, in_parallel};
-use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
+use crate::index::{Declaration, IndexedFile, Occurrence, Role};
 use crate::project::{Root, RootKind};
 use crate::suggest::Urgency;
 use crate::text::{TextRange, TextSize};
@@ -43,8 +42,7 @@ impl Search<'_> {
         };
         let is_few = open.len() <= MAX_SINGLE_QUESTIONS;
         let is_trusted = !offsets.is_empty() && (!is_few || offsets.iter().all(is_spelt));
-        // Each instance of a generic type has fields of its own.
-        let is_whole = is_trusted && self.subject.kind() != Some(K::Field);
+        let is_whole = is_trusted && !self.subject.may_be_field_of_many_types();
         let (started, mut left) = (Instant::now(), open.len() as u32);
         let mut asked = 0;
         for number in 0..self.mentions.len() {
@@ -58,8 +56,9 @@ impl Search<'_> {
             if is_trusted && !is_label && is_at(probe, &offsets) {
                 self.mentions[number].decide(Standing::Certain);
             } else if is_few && (!is_whole || is_label || mention.is_accepted()) {
-                if started.elapsed() * left > MAX_TIME_FOR_SINGLE_QUESTIONS * asked.max(1) {
-                    ensure!(self.names.has_record, "nimsuggest is too slow to confirm each use");
+                let is_slow =
+                    started.elapsed() * left > MAX_TIME_FOR_SINGLE_QUESTIONS * asked.max(1);
+                if is_slow && self.names.has_record {
                     return self.settle_by_record();
                 }
                 asked += 1;

@@ -116,6 +116,19 @@ impl Subject {
         self.meaning.declaration.as_ref().map(Declaration::kind)
     }
 
+    /// Each instance of a generic type has fields of its own, and so has each tuple.
+    pub fn may_be_field_of_many_types(&self) -> bool {
+        let is_single = |field: &Declaration| {
+            let is_plain = |owner: Declaration| {
+                owner.is_top_level()
+                    && !owner.is_generated()
+                    && owner.children().all(|it| it.kind() != K::GenericParameter)
+            };
+            field.object().is_some_and(is_plain)
+        };
+        self.kind() == Some(K::Field) && !self.declarations.iter().all(is_single)
+    }
+
     /// The routines that it is a parameter of.
     pub fn owners(&self) -> Vec<Declaration> {
         let parameters = self.declarations.iter().filter(|it| it.kind() == K::Parameter);

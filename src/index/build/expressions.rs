@@ -276,7 +276,10 @@ pub(super) fn has_pragma(owner: Node, wanted: &str) -> bool {
     pragma_names(owner).any(|name| name.is_name(wanted))
 }
 
-/// Those that Nim does not define.
+/// Those that neither Nim nor its library defines, and that may be macros.
 pub(super) fn foreign_pragmas(owner: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    pragma_names(owner).filter(|name| !syntax::is_builtin_pragma(name.text()))
+    const LIBRARY_ALIASES: [&str; 7] =
+        ["rtl", "rtlFunc", "compilerRtl", "inl", "benign", "noWeirdTarget", "noNimJs"];
+    pragma_names(owner)
+        .filter(|it| !syntax::is_builtin_pragma(it.text()) && !LIBRARY_ALIASES.contains(&it.text()))
 }
