@@ -30,7 +30,8 @@ use crate::config::{Flags, Verbosity};
 use crate::ide::{CheckCache, Diagnostic, ExceptionHints, Services};
 use crate::project::RootId;
 use crate::suggest::{Compilers, Status};
-use crate::vfs::{Document, Overlays};
+use crate::text::TextSize;
+use crate::vfs::{Document, Overlays, Source};
 
 pub struct Engine {
     state: State,
@@ -194,6 +195,11 @@ impl Controls {
     pub fn restart(&self, is_meant: impl Fn(&Path) -> bool) {
         self.services.compilers.stop(is_meant);
         self.recheck();
+    }
+
+    /// Starts on the rename of the name at `offset`, and waits for nothing.
+    pub fn expect_rename(&self, source: Arc<Source>, offset: TextSize) {
+        drop(self.inputs.send(Input::RenameExpected(source, offset)));
     }
 
     /// Runs `nim check` again, even if nothing is known to have changed.

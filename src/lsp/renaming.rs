@@ -27,6 +27,7 @@ pub fn prepare(
     let (source, offset) = context.cursor(&params)?;
     let name = ide::prepare_rename(&context.snapshot, &source, offset)?;
     let (range, placeholder) = (context.range(&source, name), source.as_str()[name].to_owned());
+    context.session.expect_rename(source, offset);
     Ok(PrepareRenameResponse::RangeWithPlaceholder { range, placeholder })
 }
 

@@ -94,3 +94,23 @@ fn progress_shows_while_references_and_renames_wait_for_a_compiler() {
         );
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_compiler_looks_for_the_uses_while_the_new_name_is_typed() {
+    let project = Project::new("import mail\nsendMail([\"a\"][0])\n");
+    project.write("mail.nim", MAIL);
+    let (real, starts) = (crate::support::tool("nimsuggest"), project.beside("starts"));
+    let script = format!("echo \"$@\" >> '{}'\nexec '{}' \"$@\"", starts.display(), real.display());
+    project.program("nimsuggest", &script);
+    let settings = json!({ "trust": true, "nimsuggestPath": project.beside("bin/nimsuggest") });
+    let mut editor = Setup::new(&project).settings(settings).start();
+    let records = || std::fs::read_to_string(&starts).unwrap_or_default().matches("--v4").count();
+
+    editor.open(MAIN);
+    editor.ask("prepareRename", "mail.nim", "send$0Mail");
+    crate::support::eventually("a record is started", || records() > 0);
+    let params = renaming(&editor, "mail.nim", "send$0Mail", "deliver");
+    let edit = editor.request("textDocument/rename", params);
+    assert_eq!((edit["changes"].as_object().unwrap().len(), records()), (2, 1));
+}

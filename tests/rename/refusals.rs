@@ -1,6 +1,11 @@
 //! Renames that would break the build, or change what it does.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use expect_test::expect;
+use nimlangserver::ide;
+use nimlangserver::process::Pool;
 
 use crate::Fixture;
 
@@ -132,4 +137,27 @@ echo {call}
         let refusal = fixture(wrapper, import, call).refusal('①', "fresh");
         assert!(refusal.starts_with("in another instance, this `weigh` means"), "{refusal}");
     }
+}
+
+#[test]
+fn the_first_root_that_breaks_ends_the_checks() {
+    let tests = 4 * Pool::global().parallelism();
+    let test = |number| format!("#- tests/t{number}.nim\nimport made\nechoTwice()\n");
+    let fixture = Fixture::new(&format!(
+        "
+#- made.nimble
+srcDir = \"src\"
+#- src/made.nim
+import std/macros
+proc ①twice*(): int = 2
+macro call(): untyped = newCall(\"tw\" & \"ice\")
+proc echoTwice*() = echo call()
+{}",
+        (0..tests).map(test).collect::<String>()
+    ));
+    let (reports, (source, offset)) = (AtomicUsize::new(0), &fixture.cursors('①')[0]);
+    let count = |it: &str| _ = reports.fetch_add(it.starts_with("Checking").into(), Relaxed);
+    let error = ide::rename(&fixture.snapshot(), source, *offset, "fresh", &count).unwrap_err();
+    assert!(error.to_string().starts_with("the result would not compile: "), "{error}");
+    assert!((2..=1 + tests / 4).contains(&reports.into_inner()));
 }

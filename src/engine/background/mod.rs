@@ -28,8 +28,8 @@ use crate::config::Verbosity;
 use crate::ide::{self, FileErrors, Snapshot, Verdict};
 use crate::process::{self, Cancel, Cancelled};
 use crate::project::{MissingToolchain, Root, RootId};
-use crate::text::Text;
-use crate::vfs::Revision;
+use crate::text::{Text, TextSize};
+use crate::vfs::{Revision, Source};
 
 /// Lets the requests that come with a keystroke go first.
 const KEYSTROKE_DELAY: Duration = Duration::from_millis(10);
@@ -46,6 +46,7 @@ pub enum Input {
     Saved(PathBuf),
     Pull(Pull),
     HintsWanted,
+    RenameExpected(Arc<Source>, TextSize),
     Recheck,
     Provisional(anyhow::Result<FileErrors>),
     Checked(RootId, Revision, anyhow::Result<Arc<Verdict>>),
@@ -87,7 +88,7 @@ struct Background {
     failures: FxHashMap<RootId, String>,
     saved_checks: SavedChecks,
     pulls: Vec<Pull>,
-    /// Of the provisional errors or exception hints being computed, which any change overtakes.
+    /// Of provisional errors, exception hints and anticipated requests, which any change overtakes.
     side_work: Cancel,
     /// Open files to publish when their check ends, even if nothing differs.
     unpublished: FxHashSet<PathBuf>,
@@ -237,6 +238,11 @@ impl Background {
             Input::Saved(path) => _ = self.orders.saved.insert(path),
             Input::Pull(pull) => self.pulls.push(pull),
             Input::HintsWanted => {}
+            Input::RenameExpected(source, offset) => {
+                let snapshot = self.state.snapshot(self.side_work.clone());
+                self.workers
+                    .spawn(move || ide::anticipate_rename(&snapshot, &source, offset), drop);
+            }
             Input::Recheck => {
                 self.board.doubt_all();
                 return Some(Trigger::Reconfigured);

@@ -25,7 +25,7 @@ use super::{Answer, Snapshot};
 use crate::text::{Encoding, TextRange, TextSize};
 use crate::vfs::{FileEdits, FileRange, Source};
 
-/// How often `nim check` may correct a guess before the rename is given up.
+/// How often the check of one root may correct a guess before the rename is given up.
 const MAX_CORRECTIONS: usize = 3;
 
 /// The error of a rename that would not be safe. Any other error means that it could not be tried.
@@ -46,6 +46,17 @@ pub fn prepare_rename(
     Ok(TextRange::new(subject.origin.range.start() + tick, subject.origin.range.end() - tick))
 }
 
+/// Does what needs no new name, while the user types one. Only speed depends on it.
+pub fn anticipate_rename(
+    snapshot: &Snapshot,
+    source: &Arc<Source>,
+    offset: TextSize,
+) -> anyhow::Result<()> {
+    let names = Names::for_search(snapshot, source);
+    let subject = subject_at(&names, offset)?;
+    obstacles::in_search(&thorough_search(names, subject, Search::settle_in_workspace)?)
+}
+
 /// In order of path. `on_progress` hears of each step that may have to compile.
 pub fn rename(
     snapshot: &Snapshot,
@@ -62,18 +73,26 @@ pub fn rename(
     obstacles::in_search(&search)?;
     let mut plan = Plan::new(&search, &new_name);
     capture::refuse_clash(&plan)?;
-    let is_sealed = capture::is_sealed(&plan);
-    for corrections in (0..).take_while(|_| !is_sealed) {
-        let errors = proof::new_errors(&plan, on_progress)?;
-        let Some(first) = errors.first() else { break };
-        if corrections == MAX_CORRECTIONS || !plan.correct(&errors) {
-            let said = first.message.lines().next().unwrap_or_default();
-            bail!(Refusal::at(&first.location, format!("the result would not compile: {said}")));
-        }
+    if !capture::is_sealed(&plan) {
+        prove(&mut plan, on_progress)?;
     }
     on_progress("Looking for captured names");
     capture::refuse_capture(&plan)?;
     Ok(plan.edits())
+}
+
+fn prove(plan: &mut Plan, on_progress: &(dyn Fn(&str) + Sync)) -> anyhow::Result<()> {
+    let mut failed = Vec::new();
+    while let Some((root, errors)) = proof::first_failure(plan, &failed, on_progress)? {
+        let corrections = failed.iter().filter(|it| **it == root).count();
+        if corrections == MAX_CORRECTIONS || !plan.correct(&errors) {
+            let said = errors[0].message.lines().next().unwrap_or_default();
+            let reason = format!("the result would not compile: {said}");
+            bail!(Refusal::at(&errors[0].location, reason));
+        }
+        failed.push(root);
+    }
+    Ok(())
 }
 
 fn subject_at(names: &Names, offset: TextSize) -> anyhow::Result<Subject> {
