@@ -22,7 +22,7 @@ pub use platform::{
     Waker, can_confine_writes, is_same_user, manage_heap, note_work_ended, on_termination,
     symlink_file, unbuffered_stdout, was_killed, when_gone,
 };
-pub use pool::{Meter, Pool, Slot, Tenant};
+pub use pool::{MIN_RESIDENTS, Meter, Pool, Slot, Tenant};
 pub use private_dir::{TempFailure, private_subdirectory};
 
 /// To be called just before the process exits.

@@ -20,6 +20,9 @@ const WANTED_BYTES: u64 = 2 << 30;
 /// What a large project's compiler needs.
 const BYTES_PER_COMPILER: u64 = 768 << 20;
 
+/// How many resident compilers even the smallest budget allows.
+pub const MIN_RESIDENTS: usize = 2;
+
 pub struct Pool {
     max_residents: usize,
     max_transients: usize,
@@ -76,7 +79,7 @@ impl Pool {
     fn new(max_bytes: u64, cores: usize) -> Pool {
         let affordable = (max_bytes / BYTES_PER_COMPILER) as usize;
         Pool {
-            max_residents: affordable.clamp(2, 6),
+            max_residents: affordable.clamp(MIN_RESIDENTS, 6),
             max_transients: affordable.clamp(1, cores),
             max_bytes,
             leases: Mutex::default(),

@@ -10,6 +10,7 @@ use super::{Mention, Search, Standing};
 use crate::ide::meaning::{Meaning, Names};
 use crate::ide::{Answer, Snapshot, coverage, in_parallel};
 use crate::index::{Declaration, IndexedFile, Occurrence, Role};
+use crate::process::MIN_RESIDENTS;
 use crate::project::{Root, RootKind};
 use crate::suggest::Urgency;
 use crate::text::{TextRange, TextSize};
@@ -101,9 +102,11 @@ impl Search<'_> {
         let records = Record::holding(self.names.snapshot, self.needed_in_record());
         self.consult(&records)?;
         for record in &records {
-            for root in self.roots_to_record_alone(record)? {
-                self.consult(&[Record { snapshot: record.snapshot, root, sources: Vec::new() }])?;
-            }
+            let alone = |root| Record { snapshot: record.snapshot, root, sources: Vec::new() };
+            let alone: Vec<_> =
+                self.roots_to_record_alone(record)?.into_iter().map(alone).collect();
+            // More at once would evict each other between their questions.
+            alone.chunks(MIN_RESIDENTS).try_for_each(|some| self.consult(some))?;
         }
         Ok(())
     }
