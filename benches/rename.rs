@@ -162,7 +162,7 @@ impl Project {
     fn position(&self, symbol: &Declaration) -> String {
         let source = symbol.source();
         let at = source.text().line_col(symbol.name_range().start(), Encoding::Utf32);
-        let path = source.path().strip_prefix(&self.directory).unwrap_or(source.path());
+        let path = source.path().trim_prefix(&self.directory);
         format!("{}:{}:{}", path.display(), at.line + 1, at.col + 1)
     }
 }

@@ -96,5 +96,5 @@ impl Client {
 }
 
 pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    value.as_array().map_or_default(Vec::as_slice)
 }

@@ -206,7 +206,7 @@ fn collect_items(result: &Value, items: &mut Vec<Item>) {
             let location = fields.get("location").unwrap_or(result);
             let place = place(&location["uri"], &location["range"]);
             if text.is_some() || place.is_some() {
-                items.push(Item { text: text.map(string).unwrap_or_default(), place });
+                items.push(Item { text: text.map_or_default(string), place });
             }
             for inner in ["items", "contents", "children", "signatures"] {
                 collect_items(&result[inner], items);

@@ -112,7 +112,7 @@ fn replies(output: ChildStdout) -> Receiver<Reply> {
 
 /// A command's argument. `dirty` holds the unsaved text of `file`.
 pub fn location(file: &Path, dirty: Option<&Path>, at: LineCol) -> String {
-    let dirty = dirty.map(|dirty| format!(";\"{}\"", dirty.display())).unwrap_or_default();
+    let dirty = dirty.map_or_default(|dirty| format!(";\"{}\"", dirty.display()));
     format!("\"{}\"{dirty}:{}:{}", file.display(), at.line + 1, at.col)
 }
 

@@ -114,7 +114,7 @@ impl Oracle {
     pub fn uses_at(&mut self, offset: TextSize) -> (Vec<Row>, Vec<Row>) {
         let at = self.target.text.line_col(offset, Encoding::Utf8);
         let reply = self.ask(&format!("use {}", location(&self.target.file, None, at)));
-        let rows = reply.map(|reply| reply.rows()).unwrap_or_default().into_iter();
+        let rows = reply.map_or_default(|reply| reply.rows()).into_iter();
         rows.partition(|row| row.section == "use" && self.is_spelt_out(row))
     }
 
@@ -143,7 +143,7 @@ impl Oracle {
         if let Some(rows) = self.replies.get(&command) {
             return rows.clone();
         }
-        let mut rows = self.ask(&command).map(|reply| reply.rows()).unwrap_or_default();
+        let mut rows = self.ask(&command).map_or_default(|reply| reply.rows());
         rows.retain(|row| self.is_spelt_out(row));
         self.replies.insert(command, rows.clone());
         rows

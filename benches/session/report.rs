@@ -12,7 +12,7 @@ const TITLE_WIDTH: usize = 36;
 const MIN_COLUMN_WIDTH: usize = 19;
 
 pub fn print(target: &Target, seed: u64, bare_start: f64, columns: &[Column<'_>]) {
-    let root = target.root.strip_prefix(&target.dir).unwrap_or(&target.root);
+    let root = target.root.trim_prefix(&target.dir);
     println!("\n{} under {}, seed {seed}", title(target), root.display());
     println!("bare nimsuggest starts in {} ms", figure(bare_start));
     println!("times are of right answers; in brackets, as a multiple of the first column");

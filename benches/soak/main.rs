@@ -83,7 +83,7 @@ fn main() -> ExitCode {
     verdict.judge(soon(|| !monitor.children.iter().any(|&it| is_alive(it))), "no orphan is left");
     let files = project.beside("temp").read_dir().unwrap().count();
     verdict.judge(files == 0 || cfg!(windows), format!("{files} temporary files are left"));
-    let log = String::from_utf8_lossy(&fs::read(project.beside("log")).unwrap()).into_owned();
+    let log = String::from_utf8_lossy_owned(fs::read(project.beside("log")).unwrap());
     let panics: Vec<_> = log.lines().filter(|line| line.contains("panicked at")).collect();
     verdict.judge(panics.is_empty(), format!("panics: {panics:?}"));
     if verdict.0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }

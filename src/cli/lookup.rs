@@ -26,7 +26,7 @@ pub fn hover(
             .map(|it| json!({ "signature": it.signature, "documentation": it.documentation }));
         (vec![hover.to_string()], meanings.collect())
     };
-    print(answer.map(|hover| hover.as_ref().map(describe).unwrap_or_default()), output)
+    print(answer.map(|hover| hover.as_ref().map_or_default(describe)), output)
 }
 
 pub fn definition(

@@ -110,7 +110,7 @@ fn print(text: &str, output: &mut Output) -> anyhow::Result<Outcome> {
 fn completions(shell: clap_complete::Shell) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_PKG_NAME"), &mut script);
-    String::from_utf8_lossy(&script).into_owned()
+    String::from_utf8_lossy_owned(script)
 }
 
 fn real_file(path: &Path) -> anyhow::Result<PathBuf> {

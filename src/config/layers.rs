@@ -84,7 +84,7 @@ impl Merger {
                     match name.as_str() {
                         "nim" => self.add_source(value),
                         "$schema" => {}
-                        _ => self.add(name.strip_prefix("nim.").unwrap_or(name), value),
+                        _ => self.add(name.trim_prefix("nim."), value),
                     }
                 }
             }

@@ -70,7 +70,7 @@ impl ProjectMapping {
         let groups = self.file_regex.0.captures(relative_path).ok()??;
         let mut project = self.project_file.clone();
         for number in (1..groups.len()).rev() {
-            let text = groups.get(number).map_or("", |group| group.as_str());
+            let text = groups.get(number).map_or_default(|group| group.as_str());
             project = project.replace(&format!("${number}"), text);
         }
         Some(project)

@@ -126,7 +126,7 @@ impl Board {
 
     /// As of the last [`Board::updates`].
     pub fn shown(&self, files: &Files, path: &Path) -> DiagnosticsUpdate {
-        let diagnostics = self.shown.get(path).map(|it| it.diagnostics.clone()).unwrap_or_default();
+        let diagnostics = self.shown.get(path).map_or_default(|it| it.diagnostics.clone());
         DiagnosticsUpdate { path: path.to_owned(), diagnostics, overlays: files.overlays().clone() }
     }
 
@@ -151,7 +151,7 @@ impl Board {
         for path in paths {
             let source = files.read(&path).ok().filter(|it| shows_closed_files || it.is_open());
             let is_open = source.as_ref().is_some_and(|it| it.is_open());
-            let diagnostics = source.map(|it| self.compose(files, &it)).unwrap_or_default();
+            let diagnostics = source.map_or_default(|it| self.compose(files, &it));
             let was = self.shown.remove(&path).unwrap_or_default();
             let start =
                 |it: &Diagnostic| Point::of(it.location.source.text(), it.location.range.start());

@@ -120,7 +120,7 @@ pub fn routine_name_at(source: &Source, offset: TextSize) -> Option<TextRange> {
     let tree = source.tree();
     let routine = routine_at(&tree, offset).filter(|it| it.child(NodeKind::Block).is_some())?;
     let is_run = !matches!(routine.keyword(), TokenKind::Macro | TokenKind::Template);
-    Some(routine.first_child()?.first_child()?.range()).filter(|_| is_run)
+    is_run.then_some(routine.first_child()?.first_child()?.range())
 }
 
 fn routine_at(tree: &Tree, offset: TextSize) -> Option<Node<'_>> {

@@ -35,7 +35,7 @@ pub fn format(
 }
 
 fn plain(text: &str) -> String {
-    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let text = text.trim_prefix(BYTE_ORDER_MARK);
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 

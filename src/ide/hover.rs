@@ -55,11 +55,11 @@ pub fn hover(
 /// As the source has it, with the type that the source leaves out.
 pub(super) fn signature(meaning: &Meaning, inferred: Option<&str>) -> String {
     let Some(declaration) = &meaning.declaration else {
-        return meaning.symbol.as_ref().map(rendering::signature).unwrap_or_default();
+        return meaning.symbol.as_ref().map_or_default(rendering::signature);
     };
     let (signature, detail) = (declaration.signature(), declaration.detail());
     let Some(inferred) = inferred else { return signature };
-    let head = signature.strip_suffix(&detail).unwrap_or(&signature).trim_end();
+    let head = signature.trim_suffix(&detail).trim_end();
     match declaration.kind() {
         kind if kind.is_routine() => format!("{head}{}", rendering::routine_detail(inferred)),
         DeclarationKind::Const if detail.starts_with('=') => {

@@ -231,6 +231,6 @@ fn unaliased(inheritance: &Inheritance, named: Declaration) -> Declaration {
 
 fn is_marked_base(method: &Declaration) -> bool {
     let detail = method.detail();
-    let pragmas = detail.rsplit_once("{.").map_or("", |(_, pragmas)| pragmas);
+    let pragmas = detail.rsplit_once("{.").map_or_default(|(_, pragmas)| pragmas);
     pragmas.split([',', '.', '}']).any(|pragma| same_identifier(pragma, "base"))
 }

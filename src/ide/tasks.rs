@@ -15,7 +15,7 @@ use crate::vfs::Source;
 
 /// Those of the package around `file`, or without one, of the workspace's main package.
 pub fn tasks(snapshot: &Snapshot, file: Option<&Path>) -> Vec<Task> {
-    package(snapshot, file).map(|package| package.tasks.clone()).unwrap_or_default()
+    package(snapshot, file).map_or_default(|package| package.tasks.clone())
 }
 
 /// The name of each task that the text of a `.nimble` file declares, and its place.

@@ -91,7 +91,7 @@ fn inferred_types(
     } else {
         whole
     };
-    let tokens = wanted.map_or(&[][..], |node| node.tokens());
+    let tokens = wanted.map_or_default(|node| node.tokens());
 
     let compiler = names.snapshot.compiler(names.file.source(), Urgency::Interactive);
     let files: Vec<_> = compiler.graph().sources().map(IndexedFile::new).collect();

@@ -133,8 +133,7 @@ impl Resolver<'_> {
         let own_type = self.type_through(receiver, owner)?;
         let lineage: Vec<_> = self.lineage(&own_type).collect();
         let fits = |routine: &Declaration| {
-            let written =
-                routine.parameters().next().map(|first| first.detail()).unwrap_or_default();
+            let written = routine.parameters().next().map_or_default(|first| first.detail());
             lineage.iter().any(|it| mentions(&written, it.name()))
         };
         let in_scope = self.names_in_scope(file, receiver.range().start());
@@ -198,7 +197,7 @@ impl Resolver<'_> {
         if owner.kind() == K::Enum {
             return owner.children().filter(|member| member.key() == key).collect();
         }
-        self.type_through(receiver, owner).map(|it| self.fields_of(&it, key)).unwrap_or_default()
+        self.type_through(receiver, owner).map_or_default(|it| self.fields_of(&it, key))
     }
 
     /// Several where each branch of a `when` declares its own.
@@ -272,7 +271,7 @@ pub(super) fn receiver(file: &IndexedFile, member: Occurrence) -> Option<Occurre
 /// Leaves out the fields of a tuple that is only a part of the type.
 pub(super) fn own_fields(owner: &Declaration) -> impl Iterator<Item = Declaration> + use<> {
     let detail = &owner.source().as_str()[owner.data().detail];
-    let value = detail.split_once('=').map_or("", |(_, value)| value.trim_start());
+    let value = detail.split_once('=').map_or_default(|(_, value)| value.trim_start());
     let is_tuple = value.starts_with("tuple");
     let is_own = |it: &Declaration| it.object().is_some() || is_tuple && it.kind() == K::Field;
     owner.children().filter(is_own).collect::<Vec<_>>().into_iter()

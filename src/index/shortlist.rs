@@ -225,7 +225,7 @@ impl Narrowing<'_> {
         let mut written = Vec::new();
         if name.role.is_member() {
             let owners = receiver(file, name).map(|it| self.resolver.resolve_occurrence(file, it));
-            let owners = owners.as_ref().map_or(&[][..], Resolution::declarations);
+            let owners = owners.as_ref().map_or_default(Resolution::declarations);
             match owners.iter().filter(|it| it.kind() == K::Module).count() {
                 0 => written.push(parent.first_child()?),
                 modules if modules == owners.len() && name.role.is_call() => {}

@@ -78,7 +78,7 @@ pub fn suggest(context: &Context, params: SuggestParams) -> anyhow::Result<Value
 /// there is no such file.
 pub fn restart(context: &Context, file: Option<&Path>) -> bool {
     let Snapshot { files, workspace, .. } = &context.snapshot;
-    let Some(file) = file.filter(|file| !file.as_os_str().is_empty()).map(real_path) else {
+    let Some(file) = file.filter(|file| !file.is_empty()).map(real_path) else {
         context.session.restart(|_| true);
         return true;
     };

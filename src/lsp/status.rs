@@ -121,7 +121,7 @@ fn instance(status: &Status, open_files: Vec<Url>) -> Instance {
         version: version
             .map(|version| format!("Nim Compiler Version {version}"))
             .unwrap_or_default(),
-        path: toolchain.and_then(|it| it.nimsuggest.as_deref()).map(lossy).unwrap_or_default(),
+        path: toolchain.and_then(|it| it.nimsuggest.as_deref()).map_or_default(lossy),
         port: 0,
         open_files,
         unknown_files: [],

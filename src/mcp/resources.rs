@@ -17,7 +17,7 @@ pub fn all() -> Vec<Resource<Session>> {
     });
     let api = Resource::template("nim://module/{+module}", "module", |variables, context| {
         let call = Call::new(context);
-        let name = variables.get("module").map_or("", String::as_str);
+        let name = variables.get("module").map_or_default(String::as_str);
         if ide::modules_named(&call.snapshot, name).is_empty() {
             return Ok(None);
         }

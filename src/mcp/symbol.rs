@@ -49,7 +49,7 @@ impl SymbolArguments {
             (Some(source), None, None, Some(name)) => in_file(call, &source, name),
             (Some(source), Some(line), column, name) => {
                 let names = names_on_line(&source, line, column, name)?;
-                let written = names.first().map_or("", |range| &source.as_str()[*range]);
+                let written = names.first().map_or_default(|range| &source.as_str()[*range]);
                 or_explain(ide::symbols_at(&call.snapshot, &source, &names)?, || {
                     undeclared(written)
                 })
@@ -153,8 +153,7 @@ fn nameless(file: &IndexedFile, line: TextRange, column: Option<u32>) -> Failure
     };
     let names: Vec<_> =
         names.filter(|it| !it.is_operator()).take(MAX_HINTS).map(describe).collect();
-    let miss =
-        column.map(|column| format!("there is no name at column {column}. ")).unwrap_or_default();
+    let miss = column.map_or_default(|column| format!("there is no name at column {column}. "));
     let message = if names.is_empty() {
         let text = shortened(&file.source().as_str()[line], 100);
         format!("{miss}That line has no names: `{text}`. Lines count from 1.")

@@ -95,7 +95,7 @@ impl Revision {
     }
 
     pub fn version(self) -> &'static str {
-        VERSIONS.iter().find(|it| it.0 == self).map_or("", |it| it.1)
+        VERSIONS.iter().find(|it| it.0 == self).map_or_default(|it| it.1)
     }
 
     pub fn is_stateless(self) -> bool {

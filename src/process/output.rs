@@ -111,7 +111,7 @@ fn collect(mut stream: impl Read + Send + 'static) -> io::Result<Receiver<String
         if let Err(error) = kept.and_then(|_| io::copy(&mut stream, &mut io::sink())) {
             log::warn!("cannot read a child's output: {error}");
         }
-        done.send(String::from_utf8_lossy(&bytes).into_owned())
+        done.send(String::from_utf8_lossy_owned(bytes))
     })?;
     Ok(text)
 }

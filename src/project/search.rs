@@ -84,7 +84,7 @@ impl Resolver<'_> {
     pub fn resolve(&mut self, directory: &Path, module: &str) -> Option<PathBuf> {
         let module = module.trim_matches('"');
         let expanded = self.search.variables.expand(module, directory)?;
-        let file = with_nim_extension(expanded).into_os_string().into_string().ok()?;
+        let file = with_nim_extension(expanded).into_string().ok()?;
         let found = if file.starts_with("pkg/") || file.starts_with("std/") {
             self.search_for(file)
         } else {

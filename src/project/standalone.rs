@@ -84,7 +84,7 @@ impl Workspace {
                 let has_room = spreads && directories.len() < MAX_NEIGHBOUR_DIRECTORIES;
                 let is_module = Path::new(&entry.name).extension().is_some_and(|it| it == "nim");
                 let is_wanted = if entry.is_dir { has_room } else { is_module };
-                let child = Some(directory.join(&entry.name)).filter(|_| is_wanted);
+                let child = is_wanted.then(|| directory.join(&entry.name));
                 match child.filter(|child| !self.is_excluded(child)) {
                     Some(child) if !entry.is_dir => modules.push(child),
                     Some(child) if !is_skipped(&entry.name) && !directories.contains(&child) => {
@@ -148,7 +148,7 @@ impl<'a> Web<'a> {
             return tops;
         }
         // Only a cycle leads here. Its modules all agree on the first of them.
-        let cycle = ancestry.last().copied().map(above).unwrap_or_default();
+        let cycle = ancestry.last().copied().map_or_default(above);
         Vec::from_iter(cycle.into_iter().filter(|file| !self.included.contains(file)).min())
     }
 }
@@ -168,7 +168,7 @@ pub(super) fn standalone(reader: Reader, file: &Path) -> Target {
     let is_configured = has_own_configuration(reader, file);
     let reason = if is_configured { Reason::OwnConfiguration } else { Reason::Unreached };
     let needs_browser = |module: &Module| {
-        let name = module.path.strip_prefix("std/").unwrap_or(&module.path);
+        let name = module.path.trim_prefix("std/");
         module.is_top_level
             && BROWSER_MODULES.contains(&name)
             && beside(reader, file, module).is_none()

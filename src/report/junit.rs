@@ -41,7 +41,7 @@ pub fn document(suites: &[(&str, Vec<Case>)]) -> io::Result<String> {
             Ok(())
         },
     )?;
-    Ok(String::from_utf8_lossy(&xml.into_inner()).into_owned() + "\n")
+    Ok(String::from_utf8_lossy_owned(xml.into_inner()) + "\n")
 }
 
 fn totals(name: &str, cases: &[&Case]) -> Vec<(&'static str, String)> {

@@ -53,7 +53,7 @@ pub fn path(path: &Path) -> String {
     static HERE: LazyLock<Option<PathBuf>> =
         LazyLock::new(|| Some(real_path(&std::env::current_dir().ok()?)));
     let relative = HERE.as_ref().and_then(|here| path.strip_prefix(here).ok());
-    let relative = relative.map(|it| if it.as_os_str().is_empty() { Path::new(".") } else { it });
+    let relative = relative.map(|it| if it.is_empty() { Path::new(".") } else { it });
     relative.unwrap_or(path).to_string_lossy().into_owned()
 }
 

@@ -241,7 +241,7 @@ fn is_cut_short(line: &[u8], limit: usize) -> bool {
 }
 
 fn trim(line: &[u8]) -> &[u8] {
-    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii()
+    line.trim_prefix(BYTE_ORDER_MARK).trim_ascii()
 }
 
 #[cfg(test)]

@@ -211,7 +211,7 @@ mod tests {
         assert_hung_up(call(address, &format!("POST / HTTP/1.1\r\n{HELLO}")));
         let client = call(address, HELLO);
         let connection = listener.accept_one(PATIENCE).unwrap();
-        assert!(matches!(connection.receiver.recv(), Ok(Message::Notification(_))));
+        std::assert_matches!(connection.receiver.recv(), Ok(Message::Notification(_)));
 
         assert_hung_up(call(address, HELLO));
         _ = slow.write_all(b"Length: 2\r\n");

@@ -67,7 +67,7 @@ pub fn command(
         at.line,
         at.column
     );
-    let shadow = shadow.map(quoted).transpose()?.map(|it| format!(";{it}")).unwrap_or_default();
+    let shadow = shadow.map(quoted).transpose()?.map_or_default(|it| format!(";{it}"));
     Ok(format!("{verb} {}{shadow}:{}:{}", quoted(file)?, at.line, at.column))
 }
 
@@ -185,7 +185,7 @@ fn unqualified(name: &str) -> &str {
 
 /// Undoes Nim's `strutils.escape`.
 fn unescape(quoted: &str) -> Option<String> {
-    let mut rest = quoted.strip_prefix('"')?.strip_suffix('"')?.as_bytes();
+    let mut rest = quoted.strip_circumfix('"', '"')?.as_bytes();
     let mut bytes = Vec::with_capacity(rest.len());
     while let Some(backslash) = memchr::memchr(b'\\', rest) {
         bytes.extend_from_slice(&rest[..backslash]);
@@ -201,7 +201,7 @@ fn unescape(quoted: &str) -> Option<String> {
         rest = tail;
     }
     bytes.extend_from_slice(rest);
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(String::from_utf8_lossy_owned(bytes))
 }
 
 #[cfg(test)]

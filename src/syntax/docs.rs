@@ -78,9 +78,7 @@ impl Node<'_> {
 pub fn doc_text(text: &str, range: TextRange) -> String {
     let comments = &text[range];
     let lines: Vec<&str> = match comments.strip_prefix("##[") {
-        Some(block) => {
-            block.strip_suffix("]##").unwrap_or(block).trim_start_matches(' ').lines().collect()
-        }
+        Some(block) => block.trim_suffix("]##").trim_start_matches(' ').lines().collect(),
         None => comments.lines().filter_map(|line| line.trim_start().strip_prefix("##")).collect(),
     };
     let margin_of = |line: &&str| line.len() - line.trim_start_matches(' ').len();

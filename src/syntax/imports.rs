@@ -73,7 +73,7 @@ impl<'t> Import<'t> {
     /// The name that qualifies the module's symbols: the alias, or the file's name.
     pub fn module_name(&self) -> &str {
         let file = self.path.rsplit('/').next().unwrap_or_default();
-        self.alias.map_or(file.strip_suffix(".nim").unwrap_or(file), Node::text)
+        self.alias.map_or(file.trim_suffix(".nim"), Node::text)
     }
 
     /// The modules that `node` names, after the path that is already in `self`.

@@ -10,13 +10,11 @@ pub fn string_value(text: &str, literal: TextRange) -> String {
         text[..literal.start().into()].bytes().next_back().is_some_and(is_identifier_byte);
     let quoted = spelling.trim_start_matches(['r', 'R']);
     if let Some(content) = quoted.strip_prefix("\"\"\"") {
-        let content = content.strip_suffix("\"\"\"").unwrap_or(content);
-        let content = content.replace("\r\n", "\n").replace('\r', "\n");
+        let content = content.trim_suffix("\"\"\"").replace("\r\n", "\n").replace('\r', "\n");
         let after_first_line = content.trim_start_matches([' ', '\t']).strip_prefix('\n');
         return after_first_line.unwrap_or(&content).to_owned();
     }
-    let content = quoted.strip_prefix('"').unwrap_or(quoted);
-    let content = content.strip_suffix('"').unwrap_or(content);
+    let content = quoted.trim_prefix('"').trim_suffix('"');
     if follows_name || quoted.len() < spelling.len() {
         content.replace("\"\"", "\"")
     } else {
@@ -47,14 +45,14 @@ fn unescape(mut rest: &[u8]) -> String {
             }
         }
     }
-    String::from_utf8_lossy(&value).into_owned()
+    String::from_utf8_lossy_owned(value)
 }
 
 fn take_character(rest: &mut &[u8]) -> char {
     let code = if let Some(braced) = rest.strip_prefix(b"{") {
         *rest = braced;
         let code = take_number(rest, 16, 8);
-        *rest = rest.strip_prefix(b"}").unwrap_or(rest);
+        *rest = rest.trim_prefix(b"}");
         code
     } else {
         take_number(rest, 16, 4)

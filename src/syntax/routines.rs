@@ -6,7 +6,7 @@ use crate::text::same_identifier;
 impl<'t> Node<'t> {
     /// As written. Empty if it has none.
     pub fn routine_name(self) -> &'t str {
-        self.child(N::Binding).and_then(Node::first_child).map_or("", Node::text)
+        self.child(N::Binding).and_then(Node::first_child).map_or_default(Node::text)
     }
 
     /// Whether the first child of the kind `part` has the name `word` anywhere in it.

@@ -131,7 +131,7 @@ impl NphRules {
     }
 
     pub fn excludes(&self, file: &Path) -> bool {
-        let relative = file.strip_prefix(&self.directory).unwrap_or(file);
+        let relative = file.trim_prefix(&self.directory);
         let relative = relative.to_string_lossy().replace('\\', "/");
         let matches = |pattern: &Regex| pattern.is_match(&relative).unwrap_or(false);
         self.excluded.iter().any(matches)

@@ -62,7 +62,7 @@ impl Disk {
             }
             // The compiler counts columns in the bytes on disk, also in a Latin-1 file.
             let decoded = crate::rpc::decode(fs::read(path)?);
-            let string = decoded.strip_prefix('\u{feff}').unwrap_or(&decoded);
+            let string = decoded.trim_prefix('\u{feff}');
             Ok(earlier.filter(|source| source.as_str() == string).unwrap_or_else(|| {
                 Arc::new(Source::new(path.to_owned(), Arc::new(Text::new(string)), false))
             }))

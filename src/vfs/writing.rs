@@ -22,7 +22,7 @@ pub struct FileEdits {
 
 impl FileEdits {
     pub fn new_text(&self) -> String {
-        String::from_utf8_lossy(&self.applied_to(self.source.as_str().as_bytes())).into_owned()
+        String::from_utf8_lossy_owned(self.applied_to(self.source.as_str().as_bytes()))
     }
 
     /// A unified diff that calls the file `name`.
@@ -51,7 +51,7 @@ impl FileEdits {
         let path = self.source.path();
         let (old, permissions) = (fs::read(path)?, fs::metadata(path)?.permissions());
         ensure!(!permissions.readonly(), "it is read-only");
-        let text = old.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&old);
+        let text = old.trim_prefix(BYTE_ORDER_MARK);
         ensure!(
             crate::rpc::decode(text.to_owned()) == self.source.as_str(),
             "it has just been changed"

@@ -28,7 +28,7 @@ impl Fixture {
     pub fn new(text: &str) -> Fixture {
         let directory = tempfile::tempdir().unwrap();
         let folder = real_path(directory.path());
-        let text = text.strip_prefix('\n').unwrap_or(text);
+        let text = text.trim_prefix('\n');
         let text = if text.starts_with("#- ") {
             format!("\n{text}")
         } else {

@@ -37,7 +37,7 @@ fn about_main(editor: &mut Editor, method: &str, more: Value) -> Value {
 }
 
 fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    value.as_array().map_or_default(Vec::as_slice)
 }
 
 #[test]

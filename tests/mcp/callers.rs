@@ -20,7 +20,7 @@ echo twice(\"a\"), quadruple(start)
     let mut calls = |arguments: Value| {
         let result = agent.ask("nimCallers", arguments);
         let render = |it: &Value| {
-            let (routine, mark) = (&it["routine"], it.get("unconfirmed").map_or("", |_| "?"));
+            let (routine, mark) = (&it["routine"], it.get("unconfirmed").map_or_default(|_| "?"));
             format!(
                 "{}:{} {} {}{mark}\n",
                 it["line"], it["column"], routine["name"], routine["line"]

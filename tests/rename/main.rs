@@ -76,7 +76,7 @@ impl Fixture {
             let text = it.source.text();
             format!(" | {}", text.line(text.line_of(it.range.start())).trim())
         };
-        reason + &place.map(line).unwrap_or_default()
+        reason + &place.map_or_default(line)
     }
 
     /// Asks from each symbol's first and last place.

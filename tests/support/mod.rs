@@ -33,7 +33,7 @@ impl Project {
             fs::create_dir_all(directory).unwrap();
         }
         let project = Project { scratch, root };
-        let fixture = fixture.strip_prefix('\n').unwrap_or(fixture);
+        let fixture = fixture.trim_prefix('\n');
         if let Some(files) = fixture.strip_prefix("#- ") {
             for file in files.split("\n#- ") {
                 let (path, text) = file.split_once('\n').unwrap_or((file, ""));

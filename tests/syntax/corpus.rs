@@ -23,7 +23,7 @@ static SOURCES: LazyLock<Vec<(PathBuf, String)>> = LazyLock::new(|| {
         walks.into_iter().flatten().flatten().map(|it| it.into_path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "nim"));
     paths.sort();
-    let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
+    let read = |path| String::from_utf8_lossy_owned(fs::read(path).unwrap());
     paths.iter().map(|path| (path.clone(), read(path))).collect()
 });
 

@@ -54,7 +54,7 @@ impl Survey {
         let roots = nearby_roots(snapshot);
         let layout = snapshot.workspace.layout(&snapshot.files);
         let revisions = revisions(&on_disk.files, &layout);
-        let mut changed = earlier.map_or_else(Vec::new, |earlier| differing(earlier, &revisions));
+        let mut changed = earlier.map_or_default(|earlier| differing(earlier, &revisions));
         let wants_check = orders.wants_check || !changed.is_empty();
         changed.extend(orders.saved.iter().map(|path| real_path(path)));
         let (due, gone) = due_and_gone(on_disk, &changed, orders, held);

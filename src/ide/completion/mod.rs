@@ -83,8 +83,7 @@ pub fn complete(
     // The compiler knows no members in code that it does not compile.
     let is_settled = context.place == CompletionPlace::Member && !reply.symbols.is_empty();
     let names = (!is_settled).then(|| Names::new(snapshot, source));
-    let own =
-        names.as_ref().map_or_else(Vec::new, |it| suggestions(&it.resolver, &it.file, &context));
+    let own = names.as_ref().map_or_default(|it| suggestions(&it.resolver, &it.file, &context));
     let mut symbols = reply.symbols.iter().collect();
     imports::drop_withheld(snapshot, source, &context, &mut symbols);
     let mut candidates: Vec<_> = own.into_iter().map(Candidate::Own).collect();

@@ -52,7 +52,7 @@ pub fn suggestions(
         CompletionPlace::ImportedName => {
             let import = file.imports().iter().rev().find(|import| import.range.end() <= start);
             let module = import.and_then(|import| resolver.imported_file(file, import));
-            symbols(module.map(|module| resolver.exports(&module)).unwrap_or_default()).collect()
+            symbols(module.map_or_default(|module| resolver.exports(&module))).collect()
         }
         CompletionPlace::Member => {
             let receiver_end = tree.token_before(start).map(|dot| dot.range().start());

@@ -1,5 +1,6 @@
 //! The names that each module of a library exports, without keeping its text or its index.
 
+use std::mem::DropGuard;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -90,17 +91,13 @@ fn read_in_background(
     root: &Arc<Root>,
     unread: Vec<(PathBuf, Arc<OnceLock<Catalog>>)>,
 ) {
-    /// Whoever waits for a catalog must get one, even after a panic.
-    struct Promised(Vec<(PathBuf, Arc<OnceLock<Catalog>>)>);
-    impl Drop for Promised {
-        fn drop(&mut self) {
-            self.0.iter().for_each(|(_, catalog)| _ = catalog.set(Catalog::new()));
-        }
-    }
-    let (snapshot, root, unread) = (snapshot.clone(), root.clone(), Promised(unread));
+    // Whoever waits for a catalog must get one, even after a panic.
+    let unread = DropGuard::new(unread, |unread| {
+        unread.iter().for_each(|(_, catalog)| _ = catalog.set(Catalog::new()));
+    });
+    let (snapshot, root) = (snapshot.clone(), root.clone());
     let read_all = move || {
-        let unread = unread;
-        for (directory, catalog) in &unread.0 {
+        for (directory, catalog) in unread.iter() {
             _ = catalog.set(read(&snapshot, &root, directory));
         }
     };

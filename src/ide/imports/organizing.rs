@@ -58,7 +58,7 @@ pub fn organize_imports(
     let graph =
         snapshot.workspace.graph_covering(&snapshot.files, names.resolver.root(), source.path());
     let mut organizer = Organizer { names, graph, unused: Vec::new() };
-    organizer.unused = verdict.map_or_else(Vec::new, |verdict| organizer.unused(&tree, verdict));
+    organizer.unused = verdict.map_or_default(|verdict| organizer.unused(&tree, verdict));
 
     let lines =
         |it: &Node| line_at(text, it.range().start()).cover(line_at(text, it.range().end()));

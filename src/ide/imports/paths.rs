@@ -45,7 +45,7 @@ pub fn written_path(path: &str) -> String {
 
 /// What follows `import` for one module.
 pub fn written_module(path: &str, is_all: bool, alias: Option<&str>) -> String {
-    let alias = alias.map(|alias| format!(" as {alias}")).unwrap_or_default();
+    let alias = alias.map_or_default(|alias| format!(" as {alias}"));
     format!("{}{}{alias}", written_path(path), if is_all { " {.all.}" } else { "" })
 }
 

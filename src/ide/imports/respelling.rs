@@ -36,7 +36,7 @@ fn rewrite(text: &Text, item: Node, changes: &[&Change]) -> Vec<TextEdit> {
         };
     };
     let prefix = TextRange::new(item.range().start(), group.range().start());
-    let old = changes.first().map_or("", |it| it.directory_of_group());
+    let old = changes.first().map_or_default(|it| it.directory_of_group());
     let new = changes.first().and_then(|it| it.path.get(..=it.path.rfind('/')?)).unwrap_or(old);
     let fits = |change: &Change, directory: &str| {
         // The compiler cannot read `../[a/b]`.

@@ -155,7 +155,7 @@ pub fn exports_named(
     let resolver = snapshot.resolver(importer);
     let path = resolver.root().resolve_import(&snapshot.files, importer.path(), module);
     let source = path.and_then(|path| snapshot.files.read(&path).ok());
-    let mut exports = source.map_or_else(Vec::new, |it| resolver.exports(&IndexedFile::new(&it)));
+    let mut exports = source.map_or_default(|it| resolver.exports(&IndexedFile::new(&it)));
     exports.retain(|export| same_identifier(export.name(), name));
     exports
 }

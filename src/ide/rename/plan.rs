@@ -130,8 +130,8 @@ impl<'a> Plan<'a> {
         }
         // The old name still stands for the other overloads.
         let dotted = tree.covering(range).parent().filter(|it| it.kind() == NodeKind::Dot);
-        let module =
-            dotted.map_or("", |it| &tree.text()[TextRange::new(it.range().start(), range.start())]);
+        let module = dotted
+            .map_or_default(|it| &tree.text()[TextRange::new(it.range().start(), range.start())]);
         TextEdit { range: TextRange::empty(range.end()), new_text: format!(", {module}{new_text}") }
     }
 }

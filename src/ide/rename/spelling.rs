@@ -12,7 +12,7 @@ pub struct NewName {
 
 impl NewName {
     pub fn parse(given: &str, is_setter: bool) -> Result<NewName, Refusal> {
-        let quoted = given.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+        let quoted = given.strip_circumfix('`', '`');
         let bare = quoted.unwrap_or(given);
         let bare = bare.strip_suffix('=').filter(|_| is_setter).unwrap_or(bare);
         let refuse = |why: &str| Err(Refusal { reason: format!("`{bare}` {why}"), place: None });
@@ -27,7 +27,7 @@ impl NewName {
     /// For the old name at `range`.
     pub fn written(&self, tree: &Tree, range: TextRange) -> String {
         let (old, new) = (&tree.text()[range], &self.bare);
-        let quoted = old.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+        let quoted = old.strip_circumfix('`', '`');
         // In `quote do:`, backticks splice a name in.
         let is_spliced = || {
             tree.covering(range)

@@ -293,7 +293,7 @@ impl Builder {
         for (list, is_generic) in lists.into_iter().zip([true, false]) {
             for definition in list.into_iter().flat_map(Node::children) {
                 let written = definition.inside(N::Type).or(definition.inside(N::Value));
-                let text = written.map_or("", Node::text);
+                let text = written.map_or_default(Node::text);
                 takes_untyped |= !is_generic && (text.is_empty() || text.contains("untyped"));
                 for name in definition.children().filter(|part| part.kind() == N::Binding) {
                     // Under `using`, the name is what tells the type.

@@ -77,7 +77,7 @@ impl Builder {
         }
         self.call_target(target);
         let callee = node.callee();
-        let name = callee.map_or("", Node::text);
+        let name = callee.map_or_default(Node::text);
         let blocks = if has_block { node.children().count() - 1 } else { 0 };
         let arguments = u8::try_from(node.arguments().count() + blocks)
             .ok()

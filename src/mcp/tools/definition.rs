@@ -67,8 +67,7 @@ fn describe(
     let hover = ide::hover(&call.snapshot, &cursor.source, cursor.range.start())?;
     Ok(hover.map(|hover| {
         let said = hover.and_then(|hover| hover.meanings.into_iter().next());
-        let (signature, documentation) =
-            said.map(|it| (it.signature, it.documentation)).unwrap_or_default();
+        let (signature, documentation) = said.map_or_default(|it| (it.signature, it.documentation));
         let first_paragraph = documentation.split("\n\n").next().unwrap_or_default();
         let documentation = if with_source { &documentation } else { first_paragraph };
         Definition {

@@ -59,6 +59,6 @@ fn run(call: &Call, Arguments { symbol, new_name }: Arguments) -> Result<Renamin
 }
 
 fn refused(Refusal { reason, place }: Refusal) -> Failure {
-    let place = place.map(|place| format!("\n{}", Location::from(&place))).unwrap_or_default();
+    let place = place.map_or_default(|place| format!("\n{}", Location::from(&place)));
     Failure::new(format!("{reason}.{place}")).code("refused")
 }

@@ -71,7 +71,7 @@ fn loader(program: &Path) -> io::Result<Option<PathBuf>> {
         if number(bytes_at(header, 4)?) == PT_INTERP {
             let [start, length] = [bytes_at(header + 8, 8)?, bytes_at(header + 32, 8)?].map(number);
             let name = bytes_at(start, length.saturating_sub(1))?;
-            return Ok(Some(String::from_utf8_lossy(&name).into_owned().into()));
+            return Ok(Some(String::from_utf8_lossy_owned(name).into()));
         }
     }
     Ok(None)

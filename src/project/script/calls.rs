@@ -125,7 +125,7 @@ impl Evaluator<'_> {
             }
         }
         let result = Name::new("result");
-        let initial = Value::default_of(routine.child(NodeKind::Type).map_or("", Node::text));
+        let initial = Value::default_of(routine.child(NodeKind::Type).map_or_default(Node::text));
         scope.insert(result.clone(), initial.clone());
         let body = routine.child(NodeKind::Block)?;
         let last = body.children().last();

@@ -242,7 +242,7 @@ impl Evaluator<'_> {
     fn define(&mut self, definition: Node) {
         let value = match definition.child(NodeKind::Value) {
             Some(value) => self.evaluate(value),
-            None => Value::default_of(definition.child(NodeKind::Type).map_or("", Node::text)),
+            None => Value::default_of(definition.child(NodeKind::Type).map_or_default(Node::text)),
         };
         let scope = self.locals.last_mut().unwrap_or(&mut self.outcome.globals);
         for name in names_in(definition) {

@@ -56,7 +56,7 @@ fn a_flood_of_requests_cancellations_and_edits_gets_one_reply_each() {
     // Leaving checks that no other reply has come.
     for id in ids {
         let code = editor.reply(&id)["error"]["code"].as_i64();
-        assert!(matches!(code, None | Some(-32800 | -32801)), "{code:?}");
+        std::assert_matches!(code, None | Some(-32800 | -32801));
     }
 }
 

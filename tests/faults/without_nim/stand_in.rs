@@ -91,7 +91,7 @@ fn a_question_that_kills_is_tried_once_more_and_then_never_for_that_text() {
     assert_told_once(&editor, "Error: gave up in");
     let log = log_of(&project, editor);
     // The second text gets two tries if a child was started ahead of its question.
-    assert!(matches!(log.matches("last command: ").count(), 3 | 4), "{log}");
+    std::assert_matches!(log.matches("last command: ").count(), 3 | 4, "{log}");
     assert_has(log.split("last command: ").nth(1).unwrap(), "main.nim\";");
     assert_has(log.split(" stderr: ").nth(1).unwrap().trim_start(), "gave up in");
 }

@@ -1,12 +1,12 @@
 // Makes the calls of calls.json with the official TypeScript client.
-// usage: node drive.js SERVER PROJECT
+// usage: node drive.ts SERVER PROJECT
 //
 // Once it has listed the tools, the client itself checks each result against its output schema.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { Client, type ClientOptions } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import listed from "./calls.json" with { type: "json" };
 
 interface Call {
   name: string;
@@ -15,7 +15,7 @@ interface Call {
   fails?: string;
 }
 
-const calls: Call[] = JSON.parse(readFileSync(new URL("calls.json", import.meta.url), "utf8"));
+const calls: Call[] = listed;
 const [command, project] = process.argv.slice(2);
 
 async function drive(revision: string, options: ClientOptions): Promise<void> {
