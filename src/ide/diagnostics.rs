@@ -67,8 +67,8 @@ pub fn syntax_errors(source: &Arc<Source>) -> Vec<Diagnostic> {
     errors.collect()
 }
 
-/// nimsuggest's errors in `source`: a preview of what [`check`] will say. In a large module it looks
-/// only at what has changed since `earlier`, or since the save, and the other errors stay.
+/// nimsuggest's errors in `source`: a preview of what [`check`] will say. In a large or slow module
+/// it looks only at what has changed since `earlier`, or since the save, and the other errors stay.
 pub fn provisional_errors(
     snapshot: &Snapshot,
     source: Arc<Source>,

@@ -125,6 +125,14 @@ fn inferred_types(
             narrow(&mut declarations, |it| {
                 seen.iter().any(|seen| seen == it || names.resolver.are_twins(seen, it))
             });
+            // A private type leaves its module in the header of something public.
+            let is_let_out = |private: &Declaration| {
+                let is_beside = |it: &&Declaration| it.source().path() == private.source().path();
+                visible.iter().filter(is_beside).any(|it| mentions(&it.detail(), private.name()))
+            };
+            if seen.is_empty() {
+                narrow(&mut declarations, is_let_out);
+            }
         }
         if declarations.len() > 1 {
             narrow(&mut declarations, |it| {

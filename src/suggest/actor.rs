@@ -4,6 +4,7 @@
 //! tried once more, unless the child was started for it.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use std::{io, thread};
 use anyhow::{anyhow, bail};
 use crossbeam::channel::{Receiver, Sender, at, bounded, never, select};
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 
 use super::answers::Answers;
 use super::backoff::Backoff;
@@ -32,6 +34,8 @@ const USES_IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 const ENTRY_POINT_IDLE_FACTOR: u32 = 10;
 /// A child that is silent for this long, and for thrice its start-up, is taken to have hung.
 const MIN_HANG: Duration = Duration::from_secs(10);
+/// Even a small module takes longer if it runs much code at compile time. That shows only by trying.
+const MAX_TIME_CHECKED_WHOLE: Duration = Duration::from_millis(400);
 const MIN_GROWTH_TO_REPLACE: u64 = 200 << 20;
 
 pub struct Actor {
@@ -43,6 +47,8 @@ pub struct Shared {
     pub answers: Answers,
     pub status: Mutex<Status>,
     pub stop: Cancel,
+    /// Those that take too long to check whole.
+    pub slow_modules: Mutex<FxHashSet<PathBuf>>,
     queue: Mutex<Queue<Job>>,
     is_evicted: AtomicBool,
     /// The latest edit that the worker has not looked at.
@@ -116,6 +122,7 @@ impl Actor {
             answers: Answers::default(),
             status: Mutex::new(Status { root, state: State::Stopped, failure: None }),
             stop: Cancel::default(),
+            slow_modules: Mutex::default(),
             queue: Mutex::default(),
             is_evicted: AtomicBool::new(false),
             edited: Mutex::default(),
@@ -210,6 +217,10 @@ impl Worker {
             let is_fresh = self.running.is_none();
             let error = match self.ask(job, query) {
                 Ok(Some(reply)) => {
+                    // Noted here, since the slowest checks are overtaken and never read.
+                    if query.verb == "chk" && reply.took > MAX_TIME_CHECKED_WHOLE {
+                        self.shared.slow_modules.lock().insert(query.files()[1].to_owned());
+                    }
                     let reply = Arc::new(reply);
                     self.shared.answers.insert(*key, Ok(reply.clone()));
                     return Ok(reply);

@@ -28,8 +28,8 @@ pub struct Errors {
 }
 
 impl Compiler<'_> {
-    /// From compiling just this file's module, and of a large one only the statements around
-    /// `edited`. Quick, but only `nim check` is the truth.
+    /// From compiling just this file's module, and of a large or slow one only the statements
+    /// around `edited`. Quick, but only `nim check` is the truth.
     pub fn errors(&self, edited: Option<TextRange>) -> anyhow::Result<Errors> {
         ensure!(
             !self.is_older_than(Version::new(2, 0, 0))?,
@@ -37,9 +37,11 @@ impl Compiler<'_> {
         );
         let (path, text) = (self.source.path(), self.source.text());
         let bytes: usize = self.graph.parts_with(path).map(|part| part.as_str().len()).sum();
-        let edited = edited.filter(|_| bytes > MAX_BYTES_CHECKED_WHOLE);
+        let is_slow = self.resident()?.slow_modules.lock().contains(self.module());
+        let edited = edited.filter(|_| is_slow || bytes > MAX_BYTES_CHECKED_WHOLE);
         let within = edited.map(|range| focus::whole_statements(&self.source.tree(), range));
-        let reply = self.ask(Question { focus: within, ..Question::new("chk", NOWHERE) })?;
+        let focus = Vec::from_iter(within);
+        let reply = self.ask(Question { focus, ..Question::new("chk", NOWHERE) })?;
         // Elsewhere, the hidden bodies would hide some errors and cause others.
         let lines = within.map(|it| text.line_of(it.start()) + 1..=text.line_of(it.end()) + 1);
         let is_credible = |message: &&Message| {

@@ -14,7 +14,7 @@ use super::query::Query;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::project::Root;
 use crate::syntax::{Node, NodeKind as N};
-use crate::text::{Change, Name, TextRange};
+use crate::text::{Change, Name, Text, TextRange, TextSize};
 use crate::vfs::Source;
 
 /// The names in one file that the compiler evaluates.
@@ -36,9 +36,17 @@ pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
         return false;
     }
     let modules = query.modules.list();
-    let cursor = query.stops_at_cursor().then(|| query.at.offset(query.source.text()));
+    let text = query.source.text();
+    let cursor = query.stops_at_cursor().then(|| query.at.offset(text));
+    // A rewritten text may end early, but keeps its lines where they were or adds some.
+    let lines = query.rewritten.as_deref().map(|it| Text::new(it.trim_end()).line_count());
+    let cut = lines.filter(|it| *it < text.line_count()).map(|it| text.line_range(it).start());
+    let is_after = |end: Option<TextSize>, source: &Source, offset: TextSize| {
+        source.path() == query.source.path() && end.is_some_and(|end| end <= offset)
+    };
     let is_beyond = |it: &Declaration| {
-        it.source().path() == query.source.path() && cursor.is_some_and(|at| at <= it.range().end())
+        is_after(cursor, it.source(), it.range().end())
+            || is_after(cut, it.source(), it.range().start())
     };
     let versions =
         modules.iter().filter_map(|it| Some((ledger.first_version(it.path())?, &it.source)));
@@ -50,7 +58,8 @@ pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
     let is_own = |module: &&Module| module.source.is_open() || !root.is_in_library(module.path());
     let files =
         modules.iter().filter(is_own).map(|it| (it, IndexedFile::new(&it.source))).collect();
-    Walk { files, pending: Vec::new(), seen: FxHashMap::default() }.reaches(&edited)
+    Walk { files, pending: Vec::new(), seen: FxHashMap::default() }
+        .reaches(&edited, |source, range| !is_after(cut, source, range.start()))
 }
 
 /// The top-level declarations of `now` that `first` does not have in the same words.
@@ -69,11 +78,16 @@ fn edited(first: &Arc<Source>, now: &Arc<Source>) -> Vec<Declaration> {
 }
 
 impl Walk<'_> {
-    fn reaches(mut self, edited: &[Declaration]) -> bool {
+    fn reaches(
+        mut self,
+        edited: &[Declaration],
+        is_shown: impl Fn(&Source, TextRange) -> bool,
+    ) -> bool {
         for number in 0..self.files.len() {
             let file = self.files[number].1.clone();
             let evaluated = file.source().derived(|| Evaluated::of(file.source()));
-            evaluated.0.iter().for_each(|&range| self.follow(number, range, false));
+            let shown = evaluated.0.iter().filter(|it| is_shown(file.source(), **it));
+            shown.for_each(|&range| self.follow(number, range, false));
             for each in file.declarations().filter(|it| it.kind() == K::Macro) {
                 if self.is_called(&each) {
                     self.follow(number, each.range(), false);

@@ -1,19 +1,20 @@
-//! Hides from the compiler the routine bodies that cannot matter at a cursor.
+//! Hides from the compiler the bodies of routines and tests that cannot matter at a cursor.
 //!
-//! Every query recompiles its module, and bodies are most of that work. A body matters only if it
-//! may run at compile time, or lend its effects to a routine that is used as a value. A plain call
-//! at run time needs just the header. Lines stay where they are.
+//! Every query recompiles its module, and bodies are most of that work. A routine's body matters
+//! only if it may run at compile time, or lend its effects to a routine that is used as a value. A
+//! plain call at run time needs just the header. Lines stay where they are.
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::self_contained::{SelfContained, suite_body};
 use crate::syntax::{Node, NodeKind as N, TokenKind as T, Tree};
 use crate::text::{Name, TextRange, same_identifier};
 use crate::vfs::Source;
 
 /// Knows which routines of a program may evaluate an argument at compile time.
-pub struct Evaluators<'a> {
+struct Evaluators<'a> {
     sources: Vec<&'a Source>,
     known: FxHashMap<Name, bool>,
 }
@@ -22,26 +23,39 @@ pub struct Evaluators<'a> {
 /// hands its arguments to, or `None` if it may evaluate them itself.
 struct Handlers(FxHashMap<Name, Option<Vec<Name>>>);
 
-/// `trees` are the files of one module, and the first holds `wanted`. Gives each one's new text, or
-/// `None` where nothing can go. If it `may_end`, the first file ends with that statement. That spares
-/// the compiler the rest, in which it could also run a body that is hidden.
+/// `trees` are the files of one module, and the first holds `wanted`, which are in order. Gives each
+/// one's new text, or `None` where nothing can go. If it `may_end`, the first file ends with the last
+/// wanted statement. That spares the compiler the rest, in which it could also run a hidden body.
 pub fn focused(
     trees: &[Arc<Tree>],
-    wanted: TextRange,
+    wanted: &[TextRange],
     may_end: bool,
-    evaluators: &mut Evaluators,
+    program: &[&Arc<Source>],
 ) -> Vec<Option<String>> {
+    let evaluators = &mut Evaluators::among(program.iter().map(|it| it.as_ref()));
     let routines: Vec<_> = trees.iter().map(|tree| top_level_routines(tree.root())).collect();
-    let Some(here) = trees.first() else { return Vec::new() };
-    let around: Vec<_> = here.enclosing(wanted.end()).collect();
+    let (Some(here), Some(last)) = (trees.first(), wanted.last()) else { return Vec::new() };
+    let around: Vec<_> = here.enclosing(last.end()).collect();
     let is_cut = may_end && !trees.iter().any(|tree| has_option(tree, "codeReordering"));
     let starts = here.root().children().map(|statement| statement.range().start());
-    let cut = starts.filter(|_| is_cut).find(|start| *start > wanted.end());
+    let cut = starts.filter(|_| is_cut).find(|start| *start > last.end());
     let is_here = |node: Node| std::ptr::eq(node.tree(), &**here);
     let is_reached = |node: Node| !is_here(node) || cut.is_none_or(|it| node.range().start() < it);
+    let is_wanted = |node: Node| {
+        let next = wanted.get(wanted.partition_point(|it| it.end() < node.range().start()));
+        is_here(node) && next.is_some_and(|it| it.start() <= node.range().end())
+            || around.contains(&node)
+    };
+    let mut contained = SelfContained::among(program);
+    let hidden_parts = |tree: &Arc<Tree>| {
+        let mut parts = contained.parts_of(tree.root(), is_wanted);
+        parts.retain(|part| !is_here(tree.root()) || cut.is_none_or(|it| part.start() < it));
+        parts
+    };
+    let parts: Vec<_> = trees.iter().map(hidden_parts).collect();
     let hidden_body = |routine: Node<'_>| {
-        let is_wanted = is_here(routine) && wanted.contains_range(routine.range());
-        removable_body(routine).filter(|_| !is_wanted && around.iter().all(|it| *it != routine))
+        removable_body(routine)
+            .filter(|_| !is_wanted(routine) && !contained.leaves_a_trace(routine))
     };
 
     let mut unneeded: FxHashMap<Name, Vec<Node>> = FxHashMap::default();
@@ -49,17 +63,15 @@ pub fn focused(
         unneeded.entry(name_of(routine)).or_default().push(routine);
     }
     let mut needed = Vec::new();
-    for (tree, routines) in trees.iter().zip(&routines) {
-        let bodies: Vec<_> = routines.iter().filter_map(|it| hidden_body(*it)).collect();
+    for ((tree, routines), parts) in trees.iter().zip(&routines).zip(&parts) {
+        let bodies = routines.iter().filter_map(|it| hidden_body(*it));
+        let hidden: FxHashSet<_> = bodies.chain(parts.iter().copied()).collect();
         let runs_early = has_option(tree, "compileTime");
         let mut shown = vec![tree.root()];
         while let Some(node) = shown.pop() {
-            let is_hidden =
-                || bodies.binary_search_by_key(&node.range().start(), |it| it.start()).is_ok();
-            if !is_reached(node)
-                || node.kind().is_import()
-                || node.kind() == N::Block && is_hidden()
-            {
+            let is_hidden = matches!(node.kind(), N::Block | N::Call | N::Command)
+                && hidden.contains(&node.range());
+            if is_hidden || !is_reached(node) || node.kind().is_import() {
                 continue;
             }
             shown.extend(node.children());
@@ -77,15 +89,16 @@ pub fn focused(
 
     let may_go =
         |routine: &&Node| is_reached(**routine) && unneeded.contains_key(&name_of(**routine));
-    let rewrite = |(tree, routines): (&Arc<Tree>, &Vec<Node>)| {
-        let bodies = routines.iter().filter(may_go).filter_map(|it| hidden_body(*it));
+    let rewrite = |((tree, routines), mut hidden): ((&Arc<Tree>, &Vec<Node>), Vec<_>)| {
+        hidden.extend(routines.iter().filter(may_go).filter_map(|it| hidden_body(*it)));
+        hidden.sort_by_key(|it| it.start());
         let kept = cut.filter(|_| is_here(tree.root())).map(|cut| &tree.text()[..cut.into()]);
-        without_bodies(kept.unwrap_or(tree.text()), bodies).or(kept.map(str::to_owned))
+        without_bodies(kept.unwrap_or(tree.text()), hidden).or(kept.map(str::to_owned))
     };
-    trees.iter().zip(&routines).map(rewrite).collect()
+    trees.iter().zip(&routines).zip(parts).map(rewrite).collect()
 }
 
-fn without_bodies(text: &str, bodies: impl Iterator<Item = TextRange>) -> Option<String> {
+fn without_bodies(text: &str, bodies: Vec<TextRange>) -> Option<String> {
     let (mut shorter, mut copied) = (String::new(), 0);
     for body in bodies {
         shorter.extend([&text[copied..body.start().into()], "discard"]);
@@ -95,10 +108,12 @@ fn without_bodies(text: &str, bodies: impl Iterator<Item = TextRange>) -> Option
     (copied > 0).then(|| shorter + &text[copied..])
 }
 
-/// `range`, widened to the top-level statements that it touches and to the one that starts before
-/// it, which may have lost its end.
+/// `range`, widened to the statements that it touches at the top level or in a suite, and to the one
+/// that starts before it, which may have lost its end.
 pub fn whole_statements(tree: &Tree, range: TextRange) -> TextRange {
-    let statements: Vec<_> = top_level(tree.root()).into_iter().map(Node::range).collect();
+    let opened = |statement| suite_body(statement).map_or_else(|| vec![statement], top_level);
+    let statements = top_level(tree.root()).into_iter().flat_map(opened);
+    let statements: Vec<_> = statements.map(Node::range).collect();
     let first = statements.partition_point(|it| it.start() < range.start()).saturating_sub(1);
     let touched = statements[first..].iter().take_while(|it| it.start() <= range.end());
     touched.fold(range, |range, statement| range.cover(*statement))
@@ -187,7 +202,7 @@ fn takers_within(node: Node<'_>, outer: Node<'_>) -> Option<Vec<Name>> {
 }
 
 impl<'a> Evaluators<'a> {
-    pub fn among(sources: impl IntoIterator<Item = &'a Source>) -> Evaluators<'a> {
+    fn among(sources: impl IntoIterator<Item = &'a Source>) -> Evaluators<'a> {
         Evaluators { sources: sources.into_iter().collect(), known: FxHashMap::default() }
     }
 
@@ -277,7 +292,7 @@ proc inferred(): auto =
         let trees = [main.as_str(), INCLUDED].map(|text| Arc::new(parse(text)));
         let library = Source::new("library.nim".into(), Arc::new(Text::new(LIBRARY)), false);
         let cursor = TextRange::empty(crate::text::TextSize::of(&before));
-        let texts = focused(&trees, cursor, true, &mut Evaluators::among([&library]));
+        let texts = focused(&trees, &[cursor], true, &[&Arc::new(library)]);
         let mut names = Vec::new();
         for (text, tree) in texts.iter().zip(&trees) {
             let text = text.as_deref().unwrap_or(tree.text());

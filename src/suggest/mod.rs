@@ -26,6 +26,7 @@ mod queue;
 mod record;
 mod rewrite;
 mod right_of_way;
+mod self_contained;
 mod session;
 mod uncompiled;
 mod wire;

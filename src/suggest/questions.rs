@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{bail, ensure};
 use crossbeam::channel::{at, bounded, never, select};
 
-use super::actor::{Job, State};
+use super::actor::{Job, Shared, State};
 use super::compilers::Compilers;
-use super::focus::{self, Evaluators};
+use super::focus;
 use super::hazards::{is_in_generic_code, is_unsafe_to_complete};
 use super::message::Point;
 use super::modules::Modules;
@@ -17,6 +17,7 @@ use super::pipe::{Failure, FailureKind};
 use super::query::{Query, Role, Setup};
 use super::queue::Urgency;
 use super::rewrite::{self, Probed};
+use super::self_contained::is_in_block;
 use super::wire::{Expansion, NOWHERE, Reply, Symbol};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Graph, Root, Version, Workspace};
@@ -49,8 +50,8 @@ pub(super) struct Question<'a> {
     pub text: Option<&'a str>,
     /// The same for a file that it includes.
     pub part: Option<(&'a Path, &'a str)>,
-    /// Where the text may be [`focus::focused`].
-    pub focus: Option<TextRange>,
+    /// What the text may be [`focus::focused`] on. Empty if all of it is needed.
+    pub focus: Vec<TextRange>,
     pub deadline: Option<Instant>,
 }
 
@@ -101,16 +102,23 @@ impl<'a> Compiler<'a> {
         Ok(self.declared(&*self.ask(question)?, name))
     }
 
-    /// The uses in this file of the name at `name`, at least those in `wanted`. They may include
+    /// The uses in this file of the name at `name`, at least those at `wanted`. They may include
     /// places where an earlier version of the text used it, and miss uses through other instances
-    /// of a generic.
-    pub fn uses_in_file(&self, name: TextRange, wanted: TextRange) -> anyhow::Result<Vec<Point>> {
+    /// of a generic. With nothing `wanted`, the whole file is compiled.
+    pub fn uses_in_file(
+        &self,
+        name: TextRange,
+        wanted: &[TextRange],
+    ) -> anyhow::Result<Vec<Point>> {
         let tree = self.source.tree();
         if is_in_generic_code(&tree, name.start()) {
             return Ok(Vec::new());
         }
-        let focus = is_in_one_routine(tree.covering(name.cover(wanted))).then_some(name.start());
-        let reply = self.ask(Question::new("dus", self.point_in(name)).focused_at(focus))?;
+        let mut focus = wanted.to_vec();
+        let is_covered = wanted.iter().any(|it| it.contains_range(name));
+        focus.extend((!wanted.is_empty() && !is_covered).then_some(name));
+        focus.sort_by_key(|it| it.start());
+        let reply = self.ask(Question { focus, ..Question::new("dus", self.point_in(name)) })?;
         let is_here =
             |row: &&Symbol| row.place.path == self.source.path() && self.is_spelt(row, name);
         let rows: Vec<_> = reply.symbols.iter().filter(is_here).collect();
@@ -151,7 +159,9 @@ impl<'a> Compiler<'a> {
         let probed = Probed::new(&written);
         // A generic gets its instances from the other bodies.
         let is_local = |it: &TextRange| {
-            is_in_one_routine(written.covering(*it)) && !is_in_generic_code(&written, it.start())
+            let node = written.covering(*it);
+            (is_in_one_routine(node) || is_in_block(node))
+                && !is_in_generic_code(&written, it.start())
         };
         let focus = only.filter(is_local).map(|it| probed.moved(it.start()));
         let outline = Question::new("outline", NOWHERE).focused_at(focus);
@@ -225,7 +235,7 @@ impl<'a> Compiler<'a> {
         );
         self.ask(Question {
             text: Some(text),
-            focus: Some(TextRange::empty(cursor)),
+            focus: vec![TextRange::empty(cursor)],
             deadline: Some(Instant::now() + COMPLETION_PATIENCE),
             ..Question::new("sug", Point::of(self.source.text(), cursor))
         })
@@ -264,7 +274,7 @@ impl<'a> Compiler<'a> {
             point,
             shown,
             part,
-            focus,
+            &focus,
             modules.revision(Some(path)),
         ));
         if let Some(answer) = actor.shared.answers.get(key) {
@@ -280,8 +290,8 @@ impl<'a> Compiler<'a> {
             starts,
             modules,
         };
-        if let Some(wanted) = focus {
-            self.focus(&mut query, wanted);
+        if !focus.is_empty() {
+            self.focus(&mut query, &focus);
         }
         let (reply, replies) = bounded(1);
         let (urgency, cancel) = (self.urgency, self.cancel.clone());
@@ -296,7 +306,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Rewrites every file of the module, but none that another module includes too.
-    fn focus(&self, query: &mut Query, wanted: TextRange) {
+    fn focus(&self, query: &mut Query, wanted: &[TextRange]) {
         let is_own = |part: &Path| part == self.module() || self.graph.is_only_included(part);
         let mut others: Vec<_> = query.parts().into_iter().map(|part| &part.source).collect();
         others.retain(|part| part.path() != self.source.path());
@@ -304,11 +314,11 @@ impl<'a> Compiler<'a> {
         let own = own.unwrap_or_else(|| self.source.tree());
         let trees: Vec<_> =
             [own].into_iter().chain(others.iter().map(|part| part.tree())).collect();
-        let mut evaluators = Evaluators::among(self.graph.sources().map(Arc::as_ref));
+        let program: Vec<_> = self.graph.sources().collect();
         // Only a check needs the rest of its module. An includer would go on without it.
         let may_end =
             query.stops_at_cursor() || query.verb != "chk" && self.module() == self.source.path();
-        let mut texts = focus::focused(&trees, wanted, may_end, &mut evaluators).into_iter();
+        let mut texts = focus::focused(&trees, wanted, may_end, &program).into_iter();
         let focused = texts.next().flatten();
         let parts = others.into_iter().zip(texts).filter(|(part, _)| is_own(part.path()));
         query.rewritten_parts =
@@ -320,9 +330,12 @@ impl<'a> Compiler<'a> {
         Ok(self.root().toolchain.clone()?.version.as_ref().is_some_and(|own| *own < version))
     }
 
+    pub(super) fn resident(&self) -> anyhow::Result<Arc<Shared>> {
+        Ok(self.compilers.actor(Role::Resident, &self.setup)?.shared.clone())
+    }
+
     fn state(&self) -> Option<State> {
-        let actor = self.compilers.actor(Role::Resident, &self.setup).ok()?;
-        Some(actor.shared.status.lock().state.clone())
+        Some(self.resident().ok()?.status.lock().state.clone())
     }
 
     pub(super) fn module(&self) -> &Path {
@@ -375,13 +388,13 @@ impl Question<'_> {
             arguments,
             text: None,
             part: None,
-            focus: None,
+            focus: Vec::new(),
             deadline: None,
         }
     }
 
     pub(super) fn focused_at(self, cursor: Option<TextSize>) -> Self {
-        Question { focus: cursor.map(TextRange::empty), ..self }
+        Question { focus: Vec::from_iter(cursor.map(TextRange::empty)), ..self }
     }
 }
 

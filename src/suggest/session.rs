@@ -131,7 +131,9 @@ impl Session {
         let needs_shadow = source.is_open() || query.verb == "dus";
         let text = query.rewritten.as_deref().or(needs_shadow.then(|| source.as_str()));
         let line = self.command(query.verb, source.path(), text, query.at)? + &query.arguments;
+        let started = Instant::now();
         let mut reply = Reply::parse(&self.pipe.send(&line, patience)?);
+        reply.took = started.elapsed();
         reply.places_mut().for_each(|place| self.invocation.unstage(place));
         if self.role == Role::Resident {
             let is_rewritten = |path: &Path| query.rewritten_parts.iter().any(|it| it.0 == path);

@@ -3,6 +3,7 @@
 //! Replies are untrusted: a line that is not a well-formed row is skipped.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
@@ -22,6 +23,8 @@ pub struct Reply {
     pub expansion: Option<Expansion>,
     /// The length of the reply's text.
     pub bytes: usize,
+    /// By the command alone, without what had to be compiled before it.
+    pub took: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -23,6 +23,7 @@ mod parser;
 mod pragmas;
 mod reparse;
 mod routines;
+mod test_blocks;
 mod token;
 mod tree;
 mod words;
@@ -34,6 +35,7 @@ pub use kind::NodeKind;
 pub use literal::{interpolations, string_value};
 pub use pragmas::{PRAGMAS, is_builtin_pragma};
 pub use reparse::reparse;
+pub use test_blocks::TestBlock;
 pub use token::{Comment, KEYWORDS, Token, TokenKind};
 pub use tree::{Node, SyntaxError, Tree};
 

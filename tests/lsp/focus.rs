@@ -92,3 +92,44 @@ let late = when n == 4: 'c' else: 1.0
     editor.wait_for_errors("main.nim", true);
     assert_eq!(editor.hover("main.nim", "let $0late"), "let late: char");
 }
+
+#[test]
+fn other_tests_and_blocks_are_hidden_unless_they_leave_something_behind() {
+    let project = Project::new(
+        r#"
+import std/unittest
+proc pick(n: int): int = n
+proc pick(c: char): char = c
+proc any[T](): T = discard
+var compiled {.compileTime.} = 0
+macro count() = inc compiled
+template counted: untyped = default(array[compiled + 1, int])
+template dualTest(name, body) = body
+block:
+  count()
+proc later() =
+  count()
+doAssert (count(); true)
+doAssert pick(any[int]()) == 0
+dualTest "no scope":
+  let leaked = [1.0]
+suite "numbers":
+  let shared = @['a']
+  setup:
+    let fresh = shared[0]
+  test "first":
+    count()
+    check pick(any[char]()) == fresh
+  test "second":
+    let cells = (counted(), fresh, leaked)
+    check pick(any[int]()) == cells[0][0]
+  test "third":
+    check pick(any[char]()) == 'b'
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    let cells = "let cells: (array[0..4, int], char, array[0..0, float])";
+    assert_eq!(editor.hover("main.nim", "== $0cells").replace("float64", "float"), cells);
+    let picks = editor.places("documentHighlight", "main.nim", "$0pick(any[char]()) == 'b'");
+    assert_eq!(picks, ["main.nim:3 pick", "main.nim:23 pick", "main.nim:28 pick"]);
+}

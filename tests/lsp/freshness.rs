@@ -193,6 +193,28 @@ type Size = typeof(picked.size)
 }
 
 #[test]
+fn what_runs_at_compile_time_only_below_the_cursor_costs_no_restart() {
+    let code = "\
+proc size(): int =
+  1 + 1
+proc early() =
+  let cells = [size()]
+  echo cells
+const count = size()
+let late = default(array[count, int])
+echo late
+";
+    let project = Project::new(code);
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    assert_eq!(editor.hover("main.nim", "echo $0late"), "let late: array[0..1, int]");
+    let compiler = editor.compiler();
+    editor.replace("main.nim", "1 + 1", "1 + 2");
+    assert_eq!(editor.hover("main.nim", "echo $0cells"), "let cells: array[0..0, int]");
+    assert_eq!(editor.compiler(), compiler);
+    assert_eq!(editor.hover("main.nim", "echo $0late"), "let late: array[0..2, int]");
+}
+
+#[test]
 fn an_edit_of_what_runs_at_compile_time_takes_effect() {
     let project = Project::new(
         r#"

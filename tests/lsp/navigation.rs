@@ -264,6 +264,48 @@ proc second(): int =
 }
 
 #[test]
+fn highlights_of_an_imported_type_with_a_twin_include_templates() {
+    let project = Project::new(
+        "
+#- keys.nim
+when defined(neverSet):
+  type Key* = object
+else:
+  type Key* = distinct int
+#- main.nim
+import keys
+template check(key: Key) = discard
+proc open(key: Key) = discard
+",
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    let places = editor.places("documentHighlight", MAIN, "open(key: $0Key");
+    assert_eq!(places, ["main.nim:2 Key", "main.nim:3 Key"]);
+}
+
+#[test]
+fn a_private_type_is_told_from_its_namesakes_by_what_lets_it_out() {
+    let project = Project::new(
+        "
+#- old.nim
+type Slot = distinct int
+proc oldSlot*(): Slot = discard
+#- legacy.nim
+import old
+discard oldSlot()
+#- new.nim
+type Slot = distinct int
+iterator items*(count: char): Slot = discard
+#- main.nim
+import legacy, new
+for slot in 'a': discard slot
+",
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    assert_eq!(editor.places("typeDefinition", MAIN, "discard $0slot"), ["new.nim:1 Slot"]);
+}
+
+#[test]
 fn everything_works_in_async_routines_templates_and_macro_blocks() {
     let project = Project::new(
         r#"

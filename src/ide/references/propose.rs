@@ -68,7 +68,14 @@ impl<'a> Search<'a> {
 
     pub(super) fn propose_in_file(&mut self) -> anyhow::Result<()> {
         let file = self.names.file.clone();
-        self.subject.gather(&self.names, &[&file])?;
+        // A twin that is not gathered would count as a rival.
+        let origin = self.names.resolver.resolve(&file, self.subject.origin.range.start());
+        let seen = origin.iter().flat_map(|it| it.resolution.declarations());
+        let homes = seen.chain(&self.subject.declarations).map(|it| it.file().clone());
+        let mut files: Vec<_> = homes.chain([file.clone()]).collect();
+        files.sort_by(|one, other| one.source().path().cmp(other.source().path()));
+        files.dedup_by(|one, other| one.source().path() == other.source().path());
+        self.subject.gather(&self.names, &files.iter().collect::<Vec<_>>())?;
         self.mentions = self.propose(&self.names.resolver, &file);
         Ok(())
     }

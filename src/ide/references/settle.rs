@@ -13,6 +13,7 @@ use crate::index::{Declaration, IndexedFile, Occurrence, Role};
 use crate::process::MIN_RESIDENTS;
 use crate::project::{Root, RootKind};
 use crate::suggest::Urgency;
+use crate::syntax::NodeKind;
 use crate::text::{TextRange, TextSize};
 use crate::vfs::{FileRange, Source};
 
@@ -31,11 +32,12 @@ impl Search<'_> {
         };
         let source = self.names.file.source().clone();
         let is_here = |it: &Mention| it.file.source().path() == source.path();
-        let open = self.mentions.iter().filter(|it| is_open(it) && is_here(it));
-        let open: Vec<_> = open.map(|it| it.occurrence.range()).collect();
-        let Some(span) = open.iter().copied().reduce(TextRange::cover) else { return Ok(()) };
+        let open: Vec<_> = self.mentions.iter().filter(|it| is_open(it) && is_here(it)).collect();
+        if open.is_empty() {
+            return Ok(());
+        }
         let compiler = self.names.snapshot.compiler(&source, self.names.urgency);
-        let points = compiler.uses_in_file(self.subject.origin.range, span)?;
+        let points = compiler.uses_in_file(self.subject.origin.range, &self.to_compile(&open))?;
         self.has_compiled = true;
         let offsets: FxHashSet<_> = points.iter().map(|it| it.offset(source.text())).collect();
         let is_spelt = |&offset: &TextSize| {
@@ -69,6 +71,21 @@ impl Search<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The places in this file that decide `open`. None if any may: generic code gets its instances
+    /// from all that can see it.
+    fn to_compile(&self, open: &[&Mention]) -> Vec<TextRange> {
+        let places: Vec<_> = open.iter().map(|it| it.occurrence.range()).collect();
+        let needs_instances = |it: &&Mention| !it.is_accepted() && self.is_in_generic_code(it);
+        if !open.iter().any(needs_instances) {
+            return places;
+        }
+        let span = places.into_iter().fold(self.subject.origin.range, TextRange::cover);
+        let tree = self.names.resolver.tree(&self.names.file);
+        let is_in_one_routine =
+            tree.covering(span).ancestors().any(|it| it.kind() == NodeKind::Routine);
+        Vec::from_iter(is_in_one_routine.then_some(span))
     }
 
     /// The record has no positions for these, so each takes a question to its root's own compiler.

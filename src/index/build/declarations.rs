@@ -12,6 +12,7 @@ use crate::index::declaration::{
     TYPE_INFERRED,
 };
 use crate::index::file::{DeclarationId, Key, NameId};
+use crate::syntax::TestBlock;
 use crate::syntax::TokenKind as T;
 use crate::text::{TextRange, TextSize};
 
@@ -362,10 +363,10 @@ impl Builder {
 
     /// Makes `suite "name":` or `test "name":` the parent of what is declared in its block.
     pub(super) fn test_block(&mut self, call: Node, callee: &str) {
-        let kind = match callee {
-            "suite" | "procSuite" => K::Suite,
-            "test" | "asyncTest" | "dualTest" | "runtimeTest" | "staticTest" => K::Test,
-            _ => return,
+        let kind = match TestBlock::opened_by(callee) {
+            Some(TestBlock::Suite) => K::Suite,
+            Some(TestBlock::Test) => K::Test,
+            None => return,
         };
         let title = call.arguments().next();
         let is_title = |title: &Node| title.descendants().any(|part| part.kind() == N::String);
