@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Answer, Snapshot};
+use super::{Answer, Snapshot, coverage};
 use crate::index::{Declaration, DeclarationKind, IndexedFile, Occurrence, Resolver, Role};
 use crate::suggest::{Symbol, Urgency, is_in_generic_code};
 use crate::syntax;
@@ -87,10 +87,23 @@ impl<'a> Names<'a> {
     /// The compiler's word alone.
     pub fn compiled(&self, name: TextRange) -> anyhow::Result<Vec<Meaning>> {
         let compiler = self.snapshot.compiler(self.file.source(), self.urgency);
-        Ok(self.meanings_of(match self.resolver.tree(&self.file).string_at(name.start()) {
-            Some(literal) => compiler.definitions_in_string(literal.range(), name)?,
-            None => compiler.definitions(name)?,
-        }))
+        if let Some(literal) = self.resolver.tree(&self.file).string_at(name.start()) {
+            return Ok(self.meanings_of(compiler.definitions_in_string(literal.range(), name)?));
+        }
+        let symbols = compiler.definitions(name)?;
+        match symbols.is_empty() && self.is_only_in_record(name)? {
+            true => self.recorded(name),
+            false => Ok(self.meanings_of(symbols)),
+        }
+    }
+
+    /// Whether the resident compiler's silence is its own failing, which a new process would not have.
+    fn is_only_in_record(&self, name: TextRange) -> anyhow::Result<bool> {
+        let (source, root) = (self.file.source(), self.resolver.root());
+        Ok(self.urgency == Urgency::Interactive
+            && !is_in_generic_code(&self.resolver.tree(&self.file), name.start())
+            && coverage::is_always_compiled(self.snapshot, root, source.path())
+            && self.snapshot.compiler(source, self.urgency).gives_up_before(name)?)
     }
 
     /// The instances of generic code show what it means, but may take a second compiler.
@@ -135,16 +148,18 @@ impl<'a> Names<'a> {
         if !is_silent && let Some(found) = compiler.definitions(name)?.iter().find_map(typed) {
             return Ok(Some(found));
         }
-        if meaning.location.source.path() != self.file.source().path() {
-            return Ok(None);
+        let is_here = meaning.location.source.path() == self.file.source().path();
+        if is_here {
+            let mut variables = compiler.variable_types(Some(meaning.location.range))?.into_iter();
+            let start = meaning.location.range.start();
+            if let Some((_, found)) = variables.find(|(at, it)| *at == start && is_type(it)) {
+                return Ok(Some(found));
+            }
         }
-        let mut variables = compiler.variable_types(Some(meaning.location.range))?.into_iter();
-        let found = variables.find(|(at, it)| *at == meaning.location.range.start() && is_type(it));
-        if found.is_none() && self.may_have_instances_elsewhere(&meaning.location) {
-            let recorded = self.recorded(name)?;
-            return Ok(recorded.iter().filter_map(|it| it.symbol.as_ref()).find_map(typed));
-        }
-        Ok(found.map(|(_, found)| found))
+        let is_recorded = is_here && self.may_have_instances_elsewhere(&meaning.location)
+            || self.is_only_in_record(name)?;
+        let recorded = if is_recorded { self.recorded(name)? } else { Vec::new() };
+        Ok(recorded.iter().filter_map(|it| it.symbol.as_ref()).find_map(typed))
     }
 
     /// Whether `place` is in a generic routine that another file of the program names.

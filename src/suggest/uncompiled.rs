@@ -9,7 +9,7 @@ use super::message::{Point, Severity};
 use super::questions::{Compiler, Question};
 use super::wire::{NOWHERE, Symbol};
 use crate::syntax::{self, Node, NodeKind, Tree};
-use crate::text::TextRange;
+use crate::text::{Text, TextRange, TextSize};
 
 impl Compiler<'_> {
     /// What the name at `name`, in the format string at `literal`, refers to.
@@ -52,11 +52,29 @@ impl Compiler<'_> {
         if !condition.descendants().all(is_known) {
             return Ok(None);
         }
-        let written = condition.text();
-        let text = format!("block:\n  let it = when ({written}): 1 else: \"\"\n  discard it\n");
-        let at = Point { line: text.lines().count() as u32, column: 10 };
-        let reply = self.ask(Question { text: Some(&text), ..Question::new("def", at) })?;
-        Ok(reply.symbols.first().map(|it| it.signature == "int"))
+        let choice = format!("when ({}): 1 else: \"\"", condition.text());
+        Ok(self.type_after("", &choice)?.map(|it| it == "int"))
+    }
+
+    /// Whether the resident compiler gives up on the module above the statement with `name`. Compiling
+    /// a module for the second time can do that, as when a library refuses to register a type twice.
+    pub fn gives_up_before(&self, name: TextRange) -> anyhow::Result<bool> {
+        let tree = self.source.tree();
+        let starts = tree.root().children().map(|statement| statement.range().start());
+        let Some(start) = starts.take_while(|it| *it <= name.start()).last() else {
+            return Ok(false);
+        };
+        let is_plain = !tree.is_filtered() && tree.errors().is_empty();
+        Ok(is_plain && self.type_after(&tree.text()[..start.into()], "1")?.is_none())
+    }
+
+    /// The type of `expression` in a file that has only `code` above it.
+    fn type_after(&self, code: &str, expression: &str) -> anyhow::Result<Option<String>> {
+        let text = Text::new(format!("{code}\nblock:\n  let it = {expression}\n  discard it"));
+        let cursor = text.end() - TextSize::of("it");
+        let question = Question::new("def", Point::of(&text, cursor)).focused_at(Some(cursor));
+        let reply = self.ask(Question { text: Some(text.as_str()), ..question })?;
+        Ok(reply.symbols.first().map(|it| it.signature.clone()))
     }
 
     fn definitions_in(&self, text: &str, name: TextRange) -> anyhow::Result<Vec<Symbol>> {

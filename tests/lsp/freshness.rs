@@ -256,3 +256,33 @@ echo plain()
         assert_cells(&mut editor, shape);
     }
 }
+
+#[test]
+fn a_module_that_cannot_be_compiled_twice_still_gets_answers() {
+    let project = Project::new(
+        r#"
+#- tags.nim
+var registered {.compileTime.}: seq[string]
+template register*(tag: string) =
+  when tag in registered:
+    {.fatal: tag & " is registered twice in " & where.}
+  static: registered.add tag
+#- main.nim
+import tags
+proc pick(n: int): int = n
+proc pick(c: char): char = c
+proc any[T](): T = discard
+register("car")
+let letter = pick(any[char]())
+echo letter, pick(any[int]())
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    for _ in 0..2 {
+        assert_eq!(editor.hover("main.nim", "echo $0letter"), "let letter: char");
+        assert_eq!(editor.definition("main.nim", "letter, $0pick"), "main.nim:2 pick");
+        let uses = editor.places("references", "main.nim", "proc $0pick(c");
+        assert_eq!(uses, ["main.nim:3 pick", "main.nim:6 pick"]);
+        editor.replace("main.nim", "= n", "= n + 1");
+    }
+}
