@@ -103,7 +103,7 @@ impl<'a> Names<'a> {
         Ok(self.urgency == Urgency::Interactive
             && !is_in_generic_code(&self.resolver.tree(&self.file), name.start())
             && coverage::is_always_compiled(self.snapshot, root, source.path())
-            && self.snapshot.compiler(source, self.urgency).gives_up_before(name)?)
+            && self.snapshot.compiler(source, self.urgency).may_fail_to_reach(name)?)
     }
 
     /// The instances of generic code show what it means, but may take a second compiler.

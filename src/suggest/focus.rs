@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::self_contained::{SelfContained, suite_body};
+use super::stateful::Stateful;
 use crate::syntax::{Node, NodeKind as N, TokenKind as T, Tree};
 use crate::text::{Name, TextRange, same_identifier};
 use crate::vfs::Source;
@@ -46,7 +47,8 @@ pub fn focused(
         is_here(node) && next.is_some_and(|it| it.start() <= node.range().end())
             || around.contains(&node)
     };
-    let mut contained = SelfContained::among(program);
+    let stateful = Stateful::among(program);
+    let mut contained = SelfContained::among(program, &stateful);
     let hidden_parts = |tree: &Arc<Tree>| {
         let mut parts = contained.parts_of(tree.root(), is_wanted);
         parts.retain(|part| !is_here(tree.root()) || cut.is_none_or(|it| part.start() < it));
@@ -54,8 +56,7 @@ pub fn focused(
     };
     let parts: Vec<_> = trees.iter().map(hidden_parts).collect();
     let hidden_body = |routine: Node<'_>| {
-        removable_body(routine)
-            .filter(|_| !is_wanted(routine) && !contained.leaves_a_trace(routine))
+        removable_body(routine).filter(|_| !is_wanted(routine) && !stateful.is_used_in(routine))
     };
 
     let mut unneeded: FxHashMap<Name, Vec<Node>> = FxHashMap::default();

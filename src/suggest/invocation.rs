@@ -164,7 +164,13 @@ impl Invocation {
             original = self.shadows.alias(&original)?;
         }
         let mut option = OsString::from("--trackDirty:");
-        option.extend([shadow.as_os_str(), ",".as_ref(), original.as_os_str(), ",1,1".as_ref()]);
+        // The option also sets a cursor, which must be in no routine: see `hazards`.
+        option.extend([
+            shadow.as_os_str(),
+            ",".as_ref(),
+            original.as_os_str(),
+            ",65535,1".as_ref(),
+        ]);
         self.options.push(option);
         self.unsaved.push(path.to_owned());
         Ok(())

@@ -28,6 +28,7 @@ mod rewrite;
 mod right_of_way;
 mod self_contained;
 mod session;
+mod stateful;
 mod uncompiled;
 mod wire;
 

@@ -3,38 +3,24 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::stateful::Stateful;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile};
-use crate::syntax::{Node, NodeKind as N, TestBlock, TokenKind};
+use crate::syntax::{Node, NodeKind as N, TestBlock};
 use crate::text::{Name, TextRange};
 use crate::vfs::Source;
-
-/// The types of `std/macrocache`.
-const CACHES: [&str; 3] = ["CacheSeq", "CacheTable", "CacheCounter"];
 
 pub struct SelfContained<'a> {
     program: &'a [&'a Arc<Source>],
     /// Whether the test templates of a name give their block a scope of its own.
     known: FxHashMap<Name, bool>,
-    stateful: FxHashSet<Name>,
+    stateful: &'a Stateful,
 }
 
-/// One file's macros that name one of its compile-time variables, as a registry of types does.
-struct StatefulMacros(Vec<Name>);
-
 impl<'a> SelfContained<'a> {
-    pub fn among(program: &'a [&'a Arc<Source>]) -> SelfContained<'a> {
-        let of = |source: &&Arc<Source>| source.derived(|| StatefulMacros::of(source)).0.clone();
-        let stateful = program.iter().flat_map(of).collect();
+    pub fn among(program: &'a [&'a Arc<Source>], stateful: &'a Stateful) -> SelfContained<'a> {
         SelfContained { program, known: FxHashMap::default(), stateful }
-    }
-
-    /// Whether compiling `code` may change what a later macro makes.
-    pub fn leaves_a_trace(&self, code: Node) -> bool {
-        let is_stateful =
-            |it: Node| it.kind() == N::Name && self.stateful.contains(&Name::new(it.text()));
-        !self.stateful.is_empty() && code.descendants().any(is_stateful)
     }
 
     /// What `discard` can stand in for. A statement that `is_wanted` stays, but not all inside it.
@@ -45,19 +31,27 @@ impl<'a> SelfContained<'a> {
                 let is_condition = |it: &Node| node.kind() == N::Branch && it.kind() != N::Block;
                 pending.extend(node.children().filter(|it| !is_condition(it)));
             } else if let Some(body) = self.scoped_body(node) {
-                match is_wanted(node) || !can_go(body) || self.leaves_a_trace(body) {
+                match is_wanted(node) || !self.can_go(body) || runs_fixtures(node, body) {
                     true => pending.push(body),
                     false => parts.push(body.range()),
                 }
-            } else if is_assertion(node)
-                && !is_wanted(node)
-                && can_go(node)
-                && !self.leaves_a_trace(node)
-            {
+            } else if is_assertion(node) && !is_wanted(node) && self.can_go(node) {
                 parts.push(node.range());
             }
         }
         parts
+    }
+
+    /// It must have its lines to itself, and change nothing that later macros will see.
+    fn can_go(&self, code: Node) -> bool {
+        let starts_line = code.tokens().first().is_some_and(|first| first.indent().is_some());
+        let ends_line =
+            code.tree().token_after(code.range().end()).is_none_or(|next| next.indent().is_some());
+        let reaches_out = |it: Node| it.kind() == N::Static || it.kind().is_import();
+        starts_line
+            && ends_line
+            && !code.descendants().any(reaches_out)
+            && !self.stateful.is_used_in(code)
     }
 
     fn scoped_body<'t>(&mut self, statement: Node<'t>) -> Option<Node<'t>> {
@@ -74,30 +68,6 @@ impl<'a> SelfContained<'a> {
                 all.filter(|it| matches!(it.kind(), K::Template | K::Macro)).peekable();
             takers.peek().is_some() && takers.all(|it| keeps_block_in_scope(&it))
         })
-    }
-}
-
-impl StatefulMacros {
-    fn of(source: &Arc<Source>) -> StatefulMacros {
-        let file = IndexedFile::new(source);
-        if !file.spells("compileTime") && !CACHES.iter().any(|it| file.spells(it)) {
-            return StatefulMacros(Vec::new());
-        }
-        let tree = source.tree();
-        let of_kind = |kind| tree.root().descendants().filter(move |it| it.kind() == kind);
-        let is_state = |it: &Node| {
-            it.has_word(N::Binding, "compileTime")
-                || CACHES.iter().any(|kind| it.has_word(N::Value, kind))
-        };
-        let bindings = of_kind(N::Definition).filter(is_state).flat_map(Node::children);
-        let names = bindings.filter(|it| it.kind() == N::Binding).filter_map(Node::first_child);
-        let state: FxHashSet<_> = names.map(|it| Name::new(it.text())).collect();
-        let is_stateful = |routine: &Node| {
-            let is_state = |it: Node| it.kind() == N::Name && state.contains(&Name::new(it.text()));
-            routine.keyword() == TokenKind::Macro && routine.descendants().any(is_state)
-        };
-        let macros = of_kind(N::Routine).filter(is_stateful);
-        StatefulMacros(macros.map(|it| Name::new(it.routine_name())).collect())
     }
 }
 
@@ -134,13 +104,10 @@ fn is_assertion(statement: Node) -> bool {
         && statement.first_child().is_some_and(|it| it.is_name("assert") || it.is_name("doAssert"))
 }
 
-/// It must have its lines to itself. `static` is the way to change what later macros will see.
-fn can_go(code: Node) -> bool {
-    let starts_line = code.tokens().first().is_some_and(|first| first.indent().is_some());
-    let ends_line =
-        code.tree().token_after(code.range().end()).is_none_or(|next| next.indent().is_some());
-    let reaches_out = |it: Node| it.kind() == N::Static || it.kind().is_import();
-    starts_line && ends_line && !code.descendants().any(reaches_out)
+/// A suite's `setup` and `teardown` are compiled only as part of a test, which may lie deeper.
+fn runs_fixtures(statement: Node, body: Node) -> bool {
+    statement.ancestors().skip(1).any(|it| suite_body(it).is_some())
+        && body.descendants().any(|it| test_callee(it).is_some())
 }
 
 #[cfg(test)]
@@ -162,9 +129,7 @@ template dualTest(name, body) =
   when true: body
 macro procSuite(name, body) = body
 var count {.compileTime.} = 0
-const kinds = CacheSeq\"kinds\"
 macro counted() = inc count
-macro listed(kind) = kinds.add kind
 ";
 
     /// The first lines of what can go, with the cursor at `here`.
@@ -173,7 +138,8 @@ macro listed(kind) = kinds.add kind
         let tree = crate::syntax::parse(code);
         let is_wanted = |it: Node| it.descendants().any(|it| it.is_name("here"));
         let program = [&Arc::new(library)];
-        let mut parts = SelfContained::among(&program).parts_of(tree.root(), is_wanted);
+        let stateful = Stateful::among(&program);
+        let mut parts = SelfContained::among(&program, &stateful).parts_of(tree.root(), is_wanted);
         parts.sort_by_key(|it| it.start());
         parts.into_iter().filter_map(|it| code[it].lines().next()).collect()
     }
@@ -191,8 +157,9 @@ when isMainModule:
     let shared = 1
     setup:
       let fresh = 2
-    asyncTest \"three\":
-      d
+    suite \"nested\":
+      asyncTest \"three\":
+        d
     test \"four\":
       assert(e)
       assert here
@@ -209,7 +176,7 @@ when isMainModule:
             "block:\n  static: names.add 1",
             "test \"part\":\n  include part",
             "block:\n  counted()",
-            "assert listed(int)",
+            "assert counted()",
             "let a = block:\n  1",
             "assert a; let b = 1",
             "let b = 1; assert a",

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::hazards::is_in_generic_code;
 use super::message::{Point, Severity};
 use super::questions::{Compiler, Question};
+use super::stateful::Stateful;
 use super::wire::{NOWHERE, Symbol};
 use crate::syntax::{self, Node, NodeKind, Tree};
 use crate::text::{Text, TextRange, TextSize};
@@ -56,16 +57,18 @@ impl Compiler<'_> {
         Ok(self.type_after("", &choice)?.map(|it| it == "int"))
     }
 
-    /// Whether the resident compiler gives up on the module above the statement with `name`. Compiling
-    /// a module for the second time can do that, as when a library refuses to register a type twice.
-    pub fn gives_up_before(&self, name: TextRange) -> anyhow::Result<bool> {
+    /// Whether the resident compiler may fail to reach `name` because it has compiled the module
+    /// before: a library may refuse to register a type or a route twice.
+    pub fn may_fail_to_reach(&self, name: TextRange) -> anyhow::Result<bool> {
         let tree = self.source.tree();
-        let starts = tree.root().children().map(|statement| statement.range().start());
-        let Some(start) = starts.take_while(|it| *it <= name.start()).last() else {
+        if tree.is_filtered() || !tree.errors().is_empty() {
             return Ok(false);
-        };
-        let is_plain = !tree.is_filtered() && tree.errors().is_empty();
-        Ok(is_plain && self.type_after(&tree.text()[..start.into()], "1")?.is_none())
+        }
+        let starts = tree.root().children().map(|statement| statement.range().start());
+        let start = starts.take_while(|it| *it <= name.start()).last().unwrap_or_default();
+        let program: Vec<_> = self.graph.sources().collect();
+        Ok(Stateful::among(&program).is_given(tree.covering(name))
+            || self.type_after(&tree.text()[..start.into()], "1")?.is_none())
     }
 
     /// The type of `expression` in a file that has only `code` above it.

@@ -146,6 +146,12 @@ impl<'t> Node<'t> {
         if matches!(node.kind(), Call | Command | StringCall) {
             node = node.first_child()?;
         }
+        // `(ref Error)(msg: "")`
+        if node.kind() == Paren
+            && let Some(pointer) = node.child(Modifier)
+        {
+            node = pointer.first_child()?;
+        }
         if node.kind() == Index {
             node = node.first_child()?;
         }

@@ -258,6 +258,30 @@ echo plain()
 }
 
 #[test]
+fn names_in_a_macro_that_refuses_a_second_call_still_get_answers() {
+    let project = Project::new(
+        r#"
+#- routing.nim
+import std/[macrocache, macros]
+const known = CacheTable"routes"
+proc note(body: NimNode) = known["main"] = body
+macro routes*(body: untyped): untyped =
+  note(body)
+  body
+#- main.nim
+import routing
+routes:
+  let parts = @['a']
+  echo parts
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    assert_eq!(editor.hover("main.nim", "echo $0parts"), "let parts: seq[char]");
+    editor.replace("main.nim", "'a'", "1");
+    assert_eq!(editor.hover("main.nim", "echo $0parts"), "let parts: seq[int]");
+}
+
+#[test]
 fn a_module_that_cannot_be_compiled_twice_still_gets_answers() {
     let project = Project::new(
         r#"

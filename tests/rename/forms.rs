@@ -226,3 +226,20 @@ echo level
     }
     fixture.assert_references();
 }
+
+#[test]
+fn labels_are_told_from_the_librarys() {
+    let fixture = Fixture::new(
+        r#"
+#- main.nim
+type Note = object
+  ①msg: string
+proc pair(): tuple[②a, b: int] = (②a: 1, b: 2)
+proc fail() = raise (ref ValueError)(msg: (ref Note)(①msg: "x").①msg)
+echo pair().②a
+"#,
+    );
+    fixture.assert_references();
+    fixture.assert_rename('①');
+    fixture.assert_rename('②');
+}

@@ -79,8 +79,49 @@ for each in Walk(): ⑪echo each, total(1), total("a"), Key().label, [Key()].toH
         cannot tell which `mark` is meant in code that is not compiled | proc unused[T](x: T): int = mark(x[0])
         `raw` may be used in this string of foreign code | {.emit: "`raw` = 2;".}
         `result` is declared by the language | result = step + limit + raw"#]].assert_eq(&refusals.join("\n"));
-    assert!(fixture.refusal('⑩', "fresh").starts_with("the result would not compile: "));
+    assert!(fixture.refusal('⑩', "fresh").starts_with("`items` is the name by which `for` calls"));
     assert!(fixture.refusal('⑪', "fresh").starts_with("`echo` is declared outside the workspace"));
+}
+
+#[test]
+fn what_would_still_compile_but_do_something_else_is_refused() {
+    let fixture = Fixture::new(
+        r#"
+#- main.nim
+template early() = echo level
+import std/strformat
+type
+  Row = seq[int]
+  Gram = distinct int
+  Bag = object
+const ①limit {.intdefine.} = 1
+proc ②contains(row: seq[char], wanted: char): bool = true
+proc ③has(row: Row, wanted: int): bool = true
+iterator ④backwards(row: Row): int = yield 0
+proc ⑤formatValue(result: var string, gram: Gram, format: string) = result.add "g"
+proc `$`(gram: Gram): string = "1"
+proc ⑥holds(bag: Bag, wanted: int): bool = true
+let row: Row = @[1]
+echo 5 in row, 'a' in @['b'], limit, Bag().⑥holds(1)
+for each in row: echo fmt"{Gram(1)}"
+proc work() =
+  let level = 1
+  block:
+    let ⑦inner = 3
+    early()
+"#,
+    );
+    let attempts =
+        [('①', "fresh"), ('②', "fresh"), ('③', "contains"), ('④', "items"), ('⑤', "fresh")];
+    let refusals = attempts.map(|(sign, name)| fixture.refusal(sign, name));
+    expect![[r#"
+        `limit` is also its name in `-d:`: spell that out in its pragma first | const limit {.intdefine.} = 1
+        `contains` is the name by which `in` calls it | proc contains(row: seq[char], wanted: char): bool = true
+        as `contains`, it would be called here without being named | echo 5 in row, 'a' in @['b'], limit, Bag().holds(1)
+        as `items`, it would be called here without being named | for each in row: echo fmt"{Gram(1)}"
+        `formatValue` is used by code outside the workspace | let formatSym = bindSym("formatValue", brOpen)"#]].assert_eq(&refusals.join("\n"));
+    assert!(fixture.refusal('⑦', "level").starts_with("this `level` could come to mean"));
+    assert_eq!(fixture.rename('⑥', "contains").unwrap()[0].edits.len(), 2);
 }
 
 #[test]

@@ -22,6 +22,8 @@ pub struct Search<'a> {
     pub mentions: Vec<Mention>,
     /// Uses in other people's code, by its generics and templates.
     pub foreign_uses: Vec<FileRange>,
+    /// Where the language calls it without a name, as far as a record shows.
+    pub implicit_uses: Vec<FileRange>,
     /// Whether to decide every mention, whatever has to be compiled for it.
     pub is_thorough: bool,
     pub has_compiled: bool,
@@ -62,8 +64,15 @@ pub enum Standing {
 
 impl<'a> Search<'a> {
     pub fn new(names: Names<'a>, subject: Subject) -> Search<'a> {
-        let (mentions, foreign_uses) = (Vec::new(), Vec::new());
-        Search { names, subject, mentions, foreign_uses, is_thorough: false, has_compiled: false }
+        Search {
+            names,
+            subject,
+            mentions: Vec::new(),
+            foreign_uses: Vec::new(),
+            implicit_uses: Vec::new(),
+            is_thorough: false,
+            has_compiled: false,
+        }
     }
 
     pub(super) fn propose_in_file(&mut self) -> anyhow::Result<()> {
@@ -208,6 +217,10 @@ impl<'a> Search<'a> {
             resolver.narrow(file, occurrence, resolution);
         let is_likeliest = rivals.first().is_some_and(|it| subject.declarations.contains(it));
         let is_likely = rivals.extract_if(.., |it| subject.declarations.contains(it)).count() > 0;
+        // The others are a library's tuple types with the same labels. `nim check` tells if one is meant.
+        let has_twins = is_likely && occurrence.role == Role::TupleField && !rivals.is_empty();
+        rivals.retain(|_| !has_twins);
+        let is_complete = is_complete && !has_twins;
         let is_in_list = || {
             let tree = resolver.tree(file);
             let mut around = tree.covering(occurrence.range()).ancestors().skip(1);

@@ -9,7 +9,7 @@ use super::record::{Places, Record, holds, is_at};
 use super::{Mention, Search, Standing};
 use crate::ide::meaning::{Meaning, Names};
 use crate::ide::{Answer, Snapshot, coverage, in_parallel};
-use crate::index::{Declaration, IndexedFile, Occurrence, Role};
+use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Role};
 use crate::process::MIN_RESIDENTS;
 use crate::project::{Root, RootKind};
 use crate::suggest::Urgency;
@@ -136,7 +136,9 @@ impl Search<'_> {
         let is_generic = |it: &Mention| self.is_worth_compiling(it) && self.is_in_generic_code(it);
         let generic = || self.mentions.iter().filter(|it| is_generic(it));
         if self.is_thorough
-            && (self.may_be_instantiated_elsewhere(generic()) || self.may_be_used_by_library())
+            && (self.subject.implicit_caller().is_some()
+                || self.may_be_instantiated_elsewhere(generic())
+                || self.may_be_used_by_library())
         {
             needed.extend(self.roots_that_may_instantiate());
         } else {
@@ -303,11 +305,23 @@ impl Search<'_> {
                         && known.insert(it.range())
                 })
                 .collect();
+            let place = |range| FileRange { source: source.clone(), range };
+            let is_unspelt = |at: &&TextSize| {
+                file.occurrence_at(**at).is_none_or(|it| !known.contains(&it.range()))
+            };
+            let first_unspelt =
+                || offsets.iter().filter(is_unspelt).min().map(|it| place(TextRange::empty(*it)));
             if workspace.is_dependency(files, source.path()) {
-                let place =
-                    |it: Occurrence| FileRange { source: source.clone(), range: it.range() };
-                self.foreign_uses.extend(strays.into_iter().map(place));
+                self.foreign_uses.extend(strays.into_iter().map(|it| place(it.range())));
+                // A call that a macro builds, as `fmt` does of `formatValue`, is placed in the macro.
+                if self.subject.kind().is_some_and(K::is_routine) && self.subject.is_spelt_in(&file)
+                {
+                    self.foreign_uses.extend(first_unspelt());
+                }
                 continue;
+            }
+            if self.subject.implicit_caller().is_some() {
+                self.implicit_uses.extend(first_unspelt());
             }
             let strays =
                 strays.into_iter().filter_map(|it| self.judge(&self.names.resolver, &file, it));

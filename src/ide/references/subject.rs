@@ -4,7 +4,7 @@ use crate::ide::Answer;
 use crate::ide::implementations::method_family;
 use crate::ide::meaning::{Meaning, Names};
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
-use crate::text::{TextRange, TextSize, is_identifier_byte};
+use crate::text::{TextRange, TextSize, is_identifier_byte, same_identifier};
 use crate::vfs::FileRange;
 
 pub struct Subject {
@@ -127,6 +127,16 @@ impl Subject {
             field.object().is_some_and(is_plain)
         };
         self.kind() == Some(K::Field) && !self.declarations.iter().all(is_single)
+    }
+
+    /// The syntax that calls a routine of its name without spelling that name.
+    pub fn implicit_caller(&self) -> Option<&'static str> {
+        let is = |name| same_identifier(&self.name, name);
+        match self.kind()? {
+            K::Iterator | K::Template | K::Macro if is("items") || is("pairs") => Some("for"),
+            kind if kind.is_routine() && is("contains") => Some("in"),
+            _ => None,
+        }
     }
 
     /// The routines that it is a parameter of.

@@ -57,6 +57,10 @@ pub fn refuse_capture(plan: &Plan) -> anyhow::Result<()> {
     };
     let after = thorough_search(names, subject, Search::settle_in_workspace)?;
 
+    if let Some(place) = after.implicit_uses.first() {
+        let reason = format!("as `{new_name}`, it would be called here without being named");
+        bail!(Refusal::at(&edited.original(place), reason));
+    }
     let place = |it: &Mention| (it.file.source().path().to_owned(), it.occurrence.range().start());
     let renamed: FxHashSet<_> = plan.renamed().map(|it| start(&it.location())).collect();
     let possible = after.mentions.iter().filter(|it| it.is_accepted()).chain(after.undecided());

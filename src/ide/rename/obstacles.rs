@@ -7,7 +7,7 @@ use super::spelling::kind_of_word;
 use crate::ide::Snapshot;
 use crate::ide::references::{Search, Subject};
 use crate::index::{Declaration, DeclarationKind as K};
-use crate::syntax::{Node, NodeKind as N};
+use crate::syntax::{Node, NodeKind as N, Tree};
 use crate::text::same_identifier;
 use crate::vfs::FileRange;
 
@@ -22,6 +22,8 @@ const FOREIGN_PRAGMAS: [&str; 8] = [
     "compilerproc",
     "nodecl",
 ];
+
+const DEFINE_PRAGMAS: [&str; 4] = ["intdefine", "strdefine", "booldefine", "define"];
 
 pub fn in_subject(snapshot: &Snapshot, subject: &Subject) -> Result<(), Refusal> {
     let name = &subject.name;
@@ -40,6 +42,15 @@ pub fn in_subject(snapshot: &Snapshot, subject: &Subject) -> Result<(), Refusal>
         if snapshot.is_dependency(place.source.path()) {
             return Err(Refusal::at(&place, format!("`{name}` is declared outside the workspace")));
         }
+    }
+    // With a fallback in `system`, the program would still compile.
+    if let Some(syntax) = subject.implicit_caller() {
+        return refuse(&format!("is the name by which `{syntax}` calls it"));
+    }
+    if let Some(settable) = subject.declarations.iter().find(|it| names_define(it)) {
+        let reason =
+            format!("`{name}` is also its name in `-d:`: spell that out in its pragma first");
+        return Err(Refusal::at(&settable.location(), reason));
     }
     if let Some(foreign) = subject.declarations.iter().find(|it| names_foreign_symbol(it)) {
         let reason = format!(
@@ -81,6 +92,21 @@ pub fn in_search(search: &Search) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// The constant would fall back to its default without a word.
+fn names_define(declaration: &Declaration) -> bool {
+    let is_define = |it: &Node| DEFINE_PRAGMAS.iter().any(|name| it.is_name(name));
+    declaration.kind() == K::Const
+        && pragmas_of(&declaration.source().tree(), declaration).iter().any(is_define)
+}
+
+fn pragmas_of<'t>(tree: &'t Tree, declaration: &Declaration) -> Vec<Node<'t>> {
+    let around = tree.covering(declaration.name_range()).ancestors().take(2);
+    let binding = around.filter(|it| it.kind() == N::Binding).last();
+    let holders = binding.into_iter().chain(binding.and_then(Node::parent));
+    let pragmas = holders.flat_map(Node::children).filter(|it| it.kind() == N::Pragma);
+    pragmas.flat_map(Node::children).collect()
+}
+
 /// `nim check` would not notice the change, but the linker would.
 fn names_foreign_symbol(declaration: &Declaration) -> bool {
     let can_be_foreign =
@@ -90,23 +116,9 @@ fn names_foreign_symbol(declaration: &Declaration) -> bool {
         return false;
     }
     let tree = declaration.source().tree();
-    let pragmas_of = |it: &Declaration| -> Vec<Node> {
-        let binding = tree
-            .covering(it.name_range())
-            .ancestors()
-            .take(2)
-            .filter(|it| it.kind() == N::Binding)
-            .last();
-        let holders = binding.into_iter().chain(binding.and_then(Node::parent));
-        holders
-            .flat_map(Node::children)
-            .filter(|it| it.kind() == N::Pragma)
-            .flat_map(Node::children)
-            .collect()
-    };
     let statements = tree.root().descendants().filter(|it| it.kind() == N::Pragma);
     let statements = statements.take_while(|it| it.range().start() < declaration.range().start());
-    let (mut pushed, mut own) = (Vec::new(), pragmas_of(declaration));
+    let (mut pushed, mut own) = (Vec::new(), pragmas_of(&tree, declaration));
     let mut aliased = Vec::new();
     for pragma in statements {
         let Some(first) = pragma.first_child() else { continue };
@@ -136,7 +148,7 @@ fn names_foreign_symbol(declaration: &Declaration) -> bool {
             && (is_foreign(item) || item.text().starts_with("extern"))
     };
     let is_inherited = match declaration.parent().filter(|_| declaration.kind() == K::Field) {
-        Some(owner) => pragmas_of(&owner).iter().any(is_foreign),
+        Some(owner) => pragmas_of(&tree, &owner).iter().any(is_foreign),
         None => {
             declaration.is_top_level()
                 && pushed.into_iter().flat_map(Node::descendants).any(|it| is_foreign(&it))

@@ -1,0 +1,138 @@
+//! Finds the macros and templates that keep something from one call to the next, as a registry of
+//! types or of routes does. Leaving out a call of one changes what later ones make, and so does
+//! compiling it twice.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::index::IndexedFile;
+use crate::syntax::{Node, NodeKind as N, TokenKind as T};
+use crate::text::Name;
+use crate::vfs::Source;
+
+/// The types of `std/macrocache`.
+const CACHES: [&str; 3] = ["CacheSeq", "CacheTable", "CacheCounter"];
+
+pub struct Stateful {
+    keepers: FxHashSet<Name>,
+    /// With the templates and macros that call them.
+    all: FxHashSet<Name>,
+}
+
+/// Those of one file that reach one of its compile-time variables when they are expanded.
+struct Keepers(Vec<Name>);
+
+/// One file's templates and macros, each with the names in it.
+struct Expanders(Vec<(Name, FxHashSet<Name>)>);
+
+impl Stateful {
+    pub fn among(program: &[&Arc<Source>]) -> Stateful {
+        let of = |source: &&Arc<Source>| source.derived(|| Keepers::of(source)).0.clone();
+        let keepers: FxHashSet<_> = program.iter().flat_map(of).collect();
+        let (mut all, mut pending) = (keepers.clone(), Vec::from_iter(keepers.iter().cloned()));
+        while let Some(name) = pending.pop() {
+            for source in program.iter().filter(|it| IndexedFile::new(it).spells(name.as_str())) {
+                let expanders = source.derived(|| Expanders::of(source));
+                let callers = expanders.0.iter().filter(|(_, names)| names.contains(&name));
+                pending.extend(callers.map(|it| it.0.clone()).filter(|it| all.insert(it.clone())));
+            }
+        }
+        Stateful { keepers, all }
+    }
+
+    pub fn is_used_in(&self, code: Node) -> bool {
+        !self.all.is_empty() && names(code.descendants()).any(|it| self.all.contains(&it))
+    }
+
+    /// Whether `code` is handed to one, as an argument or in a routine under its pragma.
+    pub fn is_given(&self, code: Node) -> bool {
+        let takers = code.ancestors().filter_map(|it| it.callee().or_else(|| it.child(N::Pragma)));
+        names(takers.flat_map(Node::descendants)).any(|it| self.keepers.contains(&it))
+    }
+}
+
+impl Keepers {
+    fn of(source: &Arc<Source>) -> Keepers {
+        let file = IndexedFile::new(source);
+        if !file.spells("compileTime") && !CACHES.iter().any(|it| file.spells(it)) {
+            return Keepers(Vec::new());
+        }
+        let tree = source.tree();
+        let of_kind = |kind| tree.root().descendants().filter(move |it| it.kind() == kind);
+        let is_state = |it: &Node| {
+            it.has_word(N::Binding, "compileTime")
+                || CACHES.iter().any(|kind| it.has_word(N::Value, kind))
+        };
+        let bindings = of_kind(N::Definition).filter(is_state).flat_map(Node::children);
+        let variables = bindings.filter(|it| it.kind() == N::Binding).filter_map(Node::first_child);
+        let (mut pending, mut keepers) = (Vec::from_iter(names(variables)), Vec::new());
+        let routines = of_kind(N::Routine).filter(|_| !pending.is_empty());
+        let mut routines: Vec<_> = routines.map(|it| (it, evaluated_in(it))).collect();
+        while let Some(name) = pending.pop() {
+            for (routine, _) in routines.extract_if(.., |(_, names)| names.contains(&name)) {
+                let found = if is_expanded(routine) { &mut keepers } else { &mut pending };
+                found.push(Name::new(routine.routine_name()));
+            }
+        }
+        Keepers(keepers)
+    }
+}
+
+impl Expanders {
+    fn of(source: &Source) -> Expanders {
+        let tree = source.tree();
+        let all = tree.root().descendants().filter(|it| is_expanded(*it));
+        let entry = |it: Node| (Name::new(it.routine_name()), names(it.descendants()).collect());
+        Expanders(all.map(entry).collect())
+    }
+}
+
+/// The names that a call at compile time runs, as opposed to those that it only generates.
+fn evaluated_in(routine: Node) -> FxHashSet<Name> {
+    let is_run = |name: &Node| {
+        let mut around = name.ancestors().take_while(|it| *it != routine);
+        match routine.keyword() {
+            T::Template => around.any(|it| it.kind() == N::Static),
+            _ => !around
+                .any(|it| is_expanded(it) || it.callee().is_some_and(|it| it.is_name("quote"))),
+        }
+    };
+    names(routine.descendants().filter(|it| it.kind() == N::Name).filter(is_run)).collect()
+}
+
+fn is_expanded(node: Node) -> bool {
+    node.kind() == N::Routine && matches!(node.keyword(), T::Macro | T::Template)
+}
+
+fn names<'t>(nodes: impl Iterator<Item = Node<'t>>) -> impl Iterator<Item = Name> {
+    nodes.filter(|it| it.kind() == N::Name).map(|it| Name::new(it.text()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::Text;
+
+    #[test]
+    fn state_is_followed_through_helpers_and_wrappers_but_not_into_generated_code() {
+        let library = "\
+var count {.compileTime.} = 0
+const kinds = CacheSeq\"kinds\"
+proc bump() = inc count
+macro counted() = bump()
+macro listed(kind) = kinds.add kind
+template noted() =
+  static: bump()
+template read(): int = count
+macro quoted() =
+  quote do: bump()
+";
+        let sources = [library, "template wrapped() = counted()"]
+            .map(|it| Arc::new(Source::new("any.nim".into(), Arc::new(Text::new(it)), false)));
+        let stateful = Stateful::among(&sources.each_ref());
+        let mut found = Vec::from_iter(stateful.all.iter().map(Name::as_str));
+        found.sort_unstable();
+        assert_eq!(found, ["counted", "listed", "noted", "wrapped"]);
+    }
+}
