@@ -172,7 +172,11 @@ impl Narrowing<'_> {
             let is_recursion = it.kind() == K::Template
                 && it.file.is(file)
                 && it.range().contains_range(name.range());
+            // Such an overload often exists only to report that no other fits.
+            let takes_anything = it.kind() == K::Template
+                && it.parameters().next().is_some_and(|first| first.detail().ends_with(" typed"));
             is_recursion
+                || takes_anything
                 || is_open && call.count.is_some_and(|count| !it.is_written_to_take(count.into()))
         });
         let has_own_field = owner.is_some_and(|owner| owner.always_has_one_of(&fitting));

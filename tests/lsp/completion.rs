@@ -335,3 +335,26 @@ fn a_slash_or_a_dot_triggers_completion_only_where_it_starts_a_name() {
         assert_eq!(items.is_empty(), !is_offered, "{cursor}");
     }
 }
+
+#[test]
+fn members_include_the_generic_ones_that_nimsuggest_leaves_out() {
+    let project = Project::new(
+        "
+proc work(items: openArray[int], count: var int, ratio: float) =
+  discard items.len
+  count.inc
+  discard ratio.abs
+",
+    );
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    assert_eq!(editor.hover("main.nim", "discard $0ratio"), "ratio: float");
+    let mut among = |cursor: &str| {
+        let mut all = editor.completions("main.nim", cursor);
+        all.retain(|it| ["len", "inc", "ord"].contains(&it.as_str()));
+        all.sort();
+        all
+    };
+    assert_eq!(among("items.$0"), ["len"]);
+    assert_eq!(among("count.$0"), ["inc", "ord"]);
+    assert_eq!(among("ratio.$0"), [""; 0]);
+}

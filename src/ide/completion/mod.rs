@@ -3,6 +3,7 @@
 //! The compiler is asked once for a word. As the user types on, its answer is narrowed here.
 
 mod context;
+mod generic_members;
 mod imports;
 mod members;
 mod module_paths;
@@ -82,8 +83,12 @@ pub fn complete(
     let Answer { value: reply, gap } = Answer::or_guess(asked, Arc::<Reply>::default)?;
     // The compiler knows no members in code that it does not compile.
     let is_settled = context.place == CompletionPlace::Member && !reply.symbols.is_empty();
-    let names = (!is_settled).then(|| Names::new(snapshot, source));
-    let own = names.as_ref().map_or_default(|it| suggestions(&it.resolver, &it.file, &context));
+    let own = if is_settled {
+        generic_members::left_out(snapshot, source, &reply.symbols)
+    } else {
+        let names = Names::new(snapshot, source);
+        suggestions(&names.resolver, &names.file, &context)
+    };
     let mut symbols = reply.symbols.iter().collect();
     imports::drop_withheld(snapshot, source, &context, &mut symbols);
     let mut candidates: Vec<_> = own.into_iter().map(Candidate::Own).collect();
