@@ -41,6 +41,8 @@ struct Call<'t> {
     labels: Vec<(Key, Option<Shapes>)>,
     /// `None` if an argument may stand for several.
     count: Option<u8>,
+    /// Its result is compared, kept or dropped, which that of an iterator cannot be.
+    is_value: bool,
 }
 
 impl Shortlist {
@@ -211,6 +213,12 @@ impl Narrowing<'_> {
         if call.count.is_some_and(|count| !routine.accepts(count)) {
             return false;
         }
+        if call.is_value
+            && routine.kind() == K::Iterator
+            && !routine.signature().contains("closure")
+        {
+            return false;
+        }
         if routine.accepts(u8::MAX) {
             return true;
         }
@@ -236,7 +244,7 @@ impl Narrowing<'_> {
                 _ => return None,
             }
         }
-        let mut blocks = 0;
+        let (mut blocks, mut whole) = (0, parent);
         if name.is_operator() {
             matches!(parent.kind(), N::Infix | N::Prefix).then_some(())?;
             written.extend(parent.children().filter(|it| it.range() != name.range()));
@@ -244,6 +252,7 @@ impl Narrowing<'_> {
             let target = if name.role.is_member() { parent } else { node };
             let is_call = |it: &Node| it.callee().is_some_and(|it| it.range() == name.range());
             let call = target.ancestors().skip(1).take_while(is_call).last()?;
+            whole = call;
             written.extend(call.arguments());
             blocks = if call.kind() == N::BlockCall { call.children().count() - 1 } else { 0 };
         } else if !name.role.is_member() {
@@ -264,6 +273,7 @@ impl Narrowing<'_> {
             count: u8::try_from(written.len() + blocks)
                 .ok()
                 .filter(|_| !written.iter().any(is_spread)),
+            is_value: whole.parent().is_some_and(takes_value),
             leading: written.iter().copied().take_while(|it| !is_label(it)).collect(),
         })
     }
@@ -322,6 +332,14 @@ impl Narrowing<'_> {
         let is_in_macro = |kind| matches!(kind, RegionKind::Quote | RegionKind::PragmaWords);
         self.doubt_unless(!Site::of(file, label).is_in(is_in_macro));
         all.iter().filter(|_| own.is_some()).filter(is_alike).cloned().collect()
+    }
+}
+
+fn takes_value(outer: Node) -> bool {
+    match outer.kind() {
+        N::Infix => outer.child(N::Operator).is_some_and(|it| matches!(it.text(), "==" | "!=")),
+        N::Value => outer.parent().is_some_and(|it| it.kind() == N::Definition),
+        kind => matches!(kind, N::Assign | N::Return | N::Discard),
     }
 }
 

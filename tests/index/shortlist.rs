@@ -130,6 +130,24 @@ proc use() = discard $0parseInt(2, 3)
 }
 
 #[test]
+fn an_iterator_gives_no_value() {
+    check(
+        "
+iterator parts(text: string): char = discard
+func parts(text: string): seq[char] = discard
+let all = $0parts(\"a\")
+assert \"a\".$0parts == all
+for it in $0parts(\"a\"): discard
+",
+        expect![[r#"
+            parts [2]!
+            parts [2]!
+            parts [2, 1]!
+        "#]],
+    );
+}
+
+#[test]
 fn a_field_of_each_when_branch_stays_on_the_list() {
     check(
         "

@@ -264,6 +264,32 @@ proc second(): int =
 }
 
 #[test]
+fn a_field_is_found_through_a_generic_container_after_a_recompilation() {
+    let project = Project::new(
+        "
+import std/lists
+type Leaf = ref object
+  text: string
+type Node = ref object of RootObj
+  text: string
+  children: DoublyLinkedList[Node]
+proc any[T](): T = discard
+proc walk(node: Node) =
+  for child in node.children.items:
+    echo child.text
+  let leaf = any[Leaf]()
+  echo any[Node]().text, leaf.text
+",
+    );
+    let mut editor = Editor::start(&project, &[MAIN]);
+    assert_eq!(editor.hover(MAIN, "let $0leaf"), "let leaf: Leaf");
+    let expected = [5, 10, 12].map(|line| format!("main.nim:{line} text"));
+    for method in ["references", "documentHighlight"] {
+        assert_eq!(editor.places(method, MAIN, "[Node]().$0text"), expected, "{method}");
+    }
+}
+
+#[test]
 fn highlights_of_an_imported_type_with_a_twin_include_templates() {
     let project = Project::new(
         "

@@ -45,30 +45,45 @@ impl Search<'_> {
         };
         let is_few = open.len() <= MAX_SINGLE_QUESTIONS;
         let is_trusted = !offsets.is_empty() && (!is_few || offsets.iter().all(is_spelt));
-        let is_whole = is_trusted && !self.subject.may_be_field_of_many_types();
-        let (started, mut left) = (Instant::now(), open.len() as u32);
-        let mut asked = 0;
-        for number in 0..self.mentions.len() {
+        if is_trusted {
+            for mention in self.mentions.iter_mut().filter(|it| is_open(it) && is_here(it)) {
+                if mention.probe() == Some(mention.occurrence)
+                    && is_at(mention.occurrence, &offsets)
+                {
+                    mention.decide(Standing::Certain);
+                }
+            }
+        }
+        // The list misses a field that is reached through an instance from an earlier compilation.
+        let is_whole = is_trusted && self.subject.kind() != Some(K::Field);
+        let is_unsettled = |it: &Mention| {
+            is_open(it)
+                && is_here(it)
+                && (!is_whole || it.is_accepted() || it.occurrence.role.is_label())
+        };
+        let left = (0..self.mentions.len()).filter(|&it| is_unsettled(&self.mentions[it]));
+        self.ask_one_by_one(left.collect())
+    }
+
+    /// `numbers` are of mentions in this file. Too many go to the record, if there may be one.
+    fn ask_one_by_one(&mut self, mut numbers: Vec<usize>) -> anyhow::Result<()> {
+        if numbers.len() > MAX_SINGLE_QUESTIONS {
+            numbers.retain(|&it| !self.mentions[it].is_accepted());
+        }
+        let (started, total) = (Instant::now(), numbers.len());
+        for (asked, number) in numbers.into_iter().enumerate() {
+            let expected = started.elapsed() * (total - asked) as u32 / asked.max(1) as u32;
+            let is_too_much =
+                total > MAX_SINGLE_QUESTIONS || expected > MAX_TIME_FOR_SINGLE_QUESTIONS;
+            if is_too_much && self.names.has_record {
+                return self.settle_by_record();
+            }
             let mention = &self.mentions[number];
-            let Some(probe) = mention.probe().filter(|_| is_open(mention) && is_here(mention))
-            else {
+            let Some(probe) = mention.probe().filter(|_| asked < MAX_SINGLE_QUESTIONS) else {
                 continue;
             };
-            left -= 1;
-            let is_label = probe != mention.occurrence;
-            if is_trusted && !is_label && is_at(probe, &offsets) {
-                self.mentions[number].decide(Standing::Certain);
-            } else if is_few && (!is_whole || is_label || mention.is_accepted()) {
-                let is_slow =
-                    started.elapsed() * left > MAX_TIME_FOR_SINGLE_QUESTIONS * asked.max(1);
-                if is_slow && self.names.has_record {
-                    return self.settle_by_record();
-                }
-                asked += 1;
-                let meanings = self.names.compiled(probe.range())?;
-                let standing = self.standing_by(mention, &meanings);
-                self.mentions[number].decide(standing);
-            }
+            let standing = self.standing_by(mention, &self.names.compiled(probe.range())?);
+            self.mentions[number].decide(standing);
         }
         Ok(())
     }

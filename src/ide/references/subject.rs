@@ -116,19 +116,6 @@ impl Subject {
         self.meaning.declaration.as_ref().map(Declaration::kind)
     }
 
-    /// Each instance of a generic type has fields of its own, and so has each tuple.
-    pub fn may_be_field_of_many_types(&self) -> bool {
-        let is_single = |field: &Declaration| {
-            let is_plain = |owner: Declaration| {
-                owner.is_top_level()
-                    && !owner.is_generated()
-                    && owner.children().all(|it| it.kind() != K::GenericParameter)
-            };
-            field.object().is_some_and(is_plain)
-        };
-        self.kind() == Some(K::Field) && !self.declarations.iter().all(is_single)
-    }
-
     /// The syntax that calls a routine of its name without spelling that name.
     pub fn implicit_caller(&self) -> Option<&'static str> {
         let is = |name| same_identifier(&self.name, name);
