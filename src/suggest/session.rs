@@ -8,7 +8,7 @@ use anyhow::ensure;
 use rustc_hash::FxHashSet;
 
 use super::evaluated;
-use super::hazards::piles_up_exports;
+use super::hazards::{self, piles_up_exports};
 use super::invocation::Invocation;
 use super::ledger::{Ledger, Staleness};
 use super::message::Point;
@@ -247,11 +247,20 @@ impl Session {
         {
             return Ok(Some("it was started on too little of its root"));
         }
-        if evaluated::is_outdated(&self.invocation.root, &self.ledger, query) {
-            const REASON: &str = "it would run an earlier version of compile-time code";
+        let has_other_types = |module: &Module| {
+            let first = self.ledger.first_version(module.path());
+            first.is_some_and(|first| hazards::has_other_types(first, &module.source))
+        };
+        let remnant = if query.modules.list().iter().any(has_other_types) {
+            Some("it would keep an earlier version of a type in the instances of generics")
+        } else {
+            evaluated::is_outdated(&self.invocation.root, &self.ledger, query)
+                .then_some("it would run an earlier version of compile-time code")
+        };
+        if let Some(reason) = remnant {
             // Provisional errors are not worth a start at every pause in typing.
-            ensure!(query.verb != "chk", "nimsuggest is not asked: {REASON}");
-            return Ok(Some(REASON));
+            ensure!(query.verb != "chk", "nimsuggest is not asked: {reason}");
+            return Ok(Some(reason));
         }
         let outdated = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
         let outdated = outdated.map(|&(module, _)| module);

@@ -258,6 +258,34 @@ echo plain()
 }
 
 #[test]
+fn an_edited_type_is_new_also_where_a_librarys_generic_yields_it() {
+    let project = Project::new(
+        r#"
+#- nodes.nim
+import std/tables
+type Node* = ref object
+  text*: string
+var all*: seq[Node]
+var named*: Table[string, Node]
+#- main.nim
+import std/tables, nodes
+for node in all:
+  let text = node.text
+  echo named["a"].text, text
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "nodes.nim"]);
+    assert_eq!(editor.hover("main.nim", "let $0text"), "let text: string");
+    let compiler = editor.compiler();
+    editor.replace("nodes.nim", "string\nvar", "string # No change.\nvar");
+    assert_eq!(editor.hover("main.nim", "let $0text"), "let text: string");
+    assert_eq!(editor.compiler(), compiler);
+    editor.replace("nodes.nim", "text*: string", "text*, extra*: char");
+    assert_eq!(editor.hover("main.nim", "let $0text"), "let text: char");
+    assert!(editor.completions("main.nim", "[\"a\"].$0").contains(&"extra".to_owned()));
+}
+
+#[test]
 fn names_in_a_macro_that_refuses_a_second_call_still_get_answers() {
     let project = Project::new(
         r#"
