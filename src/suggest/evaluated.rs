@@ -14,7 +14,7 @@ use super::query::Query;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::project::Root;
 use crate::syntax::{Node, NodeKind as N};
-use crate::text::{Change, Name, Text, TextRange, TextSize};
+use crate::text::{Change, Name, TextRange, TextSize};
 use crate::vfs::Source;
 
 /// The names in one file that the compiler evaluates.
@@ -36,11 +36,8 @@ pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
         return false;
     }
     let modules = query.modules.list();
-    let text = query.source.text();
-    let cursor = query.stops_at_cursor().then(|| query.at.offset(text));
-    // A rewritten text may end early, but keeps its lines where they were or adds some.
-    let lines = query.rewritten.as_deref().map(|it| Text::new(it.trim_end()).line_count());
-    let cut = lines.filter(|it| *it < text.line_count()).map(|it| text.line_range(it).start());
+    let cursor = query.stops_at_cursor().then(|| query.at.offset(query.source.text()));
+    let cut = query.cut();
     let is_after = |end: Option<TextSize>, source: &Source, offset: TextSize| {
         source.path() == query.source.path() && end.is_some_and(|end| end <= offset)
     };

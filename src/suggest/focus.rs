@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::numbering;
 use super::self_contained::{SelfContained, suite_body};
 use super::stateful::Stateful;
 use crate::syntax::{Node, NodeKind as N, TokenKind as T, Tree};
@@ -94,15 +95,24 @@ pub fn focused(
         hidden.extend(routines.iter().filter(may_go).filter_map(|it| hidden_body(*it)));
         hidden.sort_by_key(|it| it.start());
         let kept = cut.filter(|_| is_here(tree.root())).map(|cut| &tree.text()[..cut.into()]);
-        without_bodies(kept.unwrap_or(tree.text()), hidden).or(kept.map(str::to_owned))
+        let shown = kept.unwrap_or(tree.text());
+        let is_shown_type = |it: &Node| it.kind() == N::TypeSection && is_reached(*it);
+        let last_types = top_level(tree.root()).into_iter().rfind(is_shown_type);
+        let moves_types = hidden
+            .first()
+            .zip(last_types)
+            .is_some_and(|(it, types)| it.start() < types.range().start());
+        without_bodies(shown, hidden, moves_types).or(kept.map(str::to_owned))
     };
     trees.iter().zip(&routines).zip(parts).map(rewrite).collect()
 }
 
-fn without_bodies(text: &str, bodies: Vec<TextRange>) -> Option<String> {
+fn without_bodies(text: &str, bodies: Vec<TextRange>, moves_types: bool) -> Option<String> {
     let (mut shorter, mut copied) = (String::new(), 0);
     for body in bodies {
+        let is_first = copied == 0;
         shorter.extend([&text[copied..body.start().into()], "discard"]);
+        shorter.extend((is_first && moves_types).then(numbering::gap));
         shorter.extend(text[body].matches(['\r', '\n']));
         copied = body.end().into();
     }

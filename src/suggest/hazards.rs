@@ -2,7 +2,7 @@
 
 use crate::syntax::{Node, NodeKind, TokenKind, Tree};
 use crate::text::TextSize;
-use crate::vfs::{Revision, Source};
+use crate::vfs::Source;
 
 /// With its cursor in such a body, version 2 type-checks the body before anything is substituted
 /// in it. On chronos, one such `def` in five segfaults.
@@ -40,22 +40,6 @@ pub fn piles_up_exports(source: &Source) -> bool {
         PilesUp(tree.root().descendants().any(piles_up))
     };
     source.derived(find).0
-}
-
-/// A recompiled module numbers its types as before, and the compiler keeps the instances of other
-/// modules' generics under those numbers. So `items` of a `seq[Node]` would go on yielding the `Node`
-/// of `first`, or whichever type had its number then.
-pub fn has_other_types(first: &Source, now: &Source) -> bool {
-    struct Types(Revision);
-    let types = |source: &Source| {
-        let tree = source.tree();
-        let sections = tree.root().descendants().filter(|it| it.kind() == NodeKind::TypeSection);
-        let words =
-            sections.flat_map(Node::tokens).map(|it| (it.indent(), &tree.text()[it.range()]));
-        Types(Revision::of(&words.collect::<Vec<_>>()))
-    };
-    first.revision() != now.revision()
-        && first.derived(|| types(first)).0 != now.derived(|| types(now)).0
 }
 
 /// As far as its spelling tells. `multisync` turns its union into two plain routines.

@@ -18,6 +18,7 @@ mod invocation;
 mod ledger;
 mod message;
 mod modules;
+mod numbering;
 mod opening;
 mod pipe;
 mod query;

@@ -7,6 +7,7 @@ use super::message::Point;
 use super::modules::{Module, Modules};
 use crate::config::Settings;
 use crate::project::{Graph, Root, Workspace};
+use crate::text::{Text, TextSize};
 use crate::vfs::{Files, Source};
 
 /// What a process is for. It speaks one protocol for life, and each is good at something else.
@@ -79,6 +80,14 @@ impl Query {
     /// Whether the compiler gives up at the cursor.
     pub fn stops_at_cursor(&self) -> bool {
         matches!(self.verb, "def" | "sug" | "con")
+    }
+
+    /// Where the part of the source starts that the compiler is not shown, if there is one.
+    pub fn cut(&self) -> Option<TextSize> {
+        // A rewritten text keeps its lines where they were, or adds some.
+        let lines = Text::new(self.rewritten.as_deref()?.trim_end()).line_count();
+        let text = self.source.text();
+        (lines < text.line_count()).then(|| text.line_range(lines).start())
     }
 
     /// The file that it names and the module that this is part of, which it compiles.

@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 use rustc_hash::FxHashSet;
 
-use super::evaluated;
-use super::hazards::{self, piles_up_exports};
+use super::hazards::piles_up_exports;
 use super::invocation::Invocation;
 use super::ledger::{Ledger, Staleness};
 use super::message::Point;
@@ -18,6 +17,7 @@ use super::pipe::{Failure, Patience, Pipe};
 use super::query::{Query, Role, Setup, has_v4};
 use super::rewrite::{importing, literal};
 use super::wire::{self, NOWHERE, Reply};
+use super::{evaluated, numbering};
 use crate::process::Priority;
 use crate::project::{Graph, Root};
 use crate::vfs::Files;
@@ -247,12 +247,8 @@ impl Session {
         {
             return Ok(Some("it was started on too little of its root"));
         }
-        let has_other_types = |module: &Module| {
-            let first = self.ledger.first_version(module.path());
-            first.is_some_and(|first| hazards::has_other_types(first, &module.source))
-        };
-        let remnant = if query.modules.list().iter().any(has_other_types) {
-            Some("it would keep an earlier version of a type in the instances of generics")
+        let remnant = if numbering::is_outdated(&self.ledger, query) {
+            Some("it would keep an earlier type in the instances of generics")
         } else {
             evaluated::is_outdated(&self.invocation.root, &self.ledger, query)
                 .then_some("it would run an earlier version of compile-time code")

@@ -286,6 +286,30 @@ for node in all:
 }
 
 #[test]
+fn code_above_a_type_section_does_not_swap_its_types() {
+    let code = "\
+proc hidden() =
+  var pair: (int, char)
+let early = [1][0]
+type
+  Cat = object
+  Dog = object
+for cat in newSeq[Cat]():
+  let purrs = cat
+for dog in newSeq[Dog]():
+  let barks = dog
+";
+    let project = Project::new(code);
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    assert_eq!(editor.hover("main.nim", "let $0barks"), "let barks: Dog");
+    let compiler = editor.compiler();
+    editor.replace("main.nim", "type\n", "proc rest() = discard\ntype\n");
+    assert_eq!(editor.hover("main.nim", "let $0early"), "let early: int");
+    assert_eq!(editor.compiler(), compiler);
+    assert_eq!(editor.hover("main.nim", "let $0purrs"), "let purrs: Cat");
+}
+
+#[test]
 fn names_in_a_macro_that_refuses_a_second_call_still_get_answers() {
     let project = Project::new(
         r#"
