@@ -105,7 +105,8 @@ fn the_compiler_looks_for_the_uses_while_the_new_name_is_typed() {
     project.program("nimsuggest", &script);
     let settings = json!({ "trust": true, "nimsuggestPath": project.beside("bin/nimsuggest") });
     let mut editor = Setup::new(&project).settings(settings).start();
-    let records = || std::fs::read_to_string(&starts).unwrap_or_default().matches("--v4").count();
+    let protocol = if crate::support::is_nim_1() { "--v3" } else { "--v4" };
+    let records = || std::fs::read_to_string(&starts).unwrap_or_default().matches(protocol).count();
 
     editor.open(MAIN);
     editor.ask("prepareRename", "mail.nim", "send$0Mail");
