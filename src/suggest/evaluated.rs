@@ -36,6 +36,12 @@ pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
         return false;
     }
     let modules = query.modules.list();
+    let versions =
+        modules.iter().filter_map(|it| Some((ledger.first_version(it.path())?, &it.source)));
+    let mut edited: Vec<_> = versions.flat_map(|(first, now)| edited(first, now)).collect();
+    if edited.is_empty() {
+        return false;
+    }
     let cursor = query.stops_at_cursor().then(|| query.at.offset(query.source.text()));
     let cut = query.cut();
     let is_after = |end: Option<TextSize>, source: &Source, offset: TextSize| {
@@ -45,10 +51,7 @@ pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
         is_after(cursor, it.source(), it.range().end())
             || is_after(cut, it.source(), it.range().start())
     };
-    let versions =
-        modules.iter().filter_map(|it| Some((ledger.first_version(it.path())?, &it.source)));
-    let edited: Vec<_> =
-        versions.flat_map(|(first, now)| edited(first, now)).filter(|it| !is_beyond(it)).collect();
+    edited.retain(|it| !is_beyond(it));
     if edited.is_empty() {
         return false;
     }

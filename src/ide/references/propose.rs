@@ -213,14 +213,15 @@ impl<'a> Search<'a> {
         if resolution.proven().is_some_and(|it| !subject.declarations.contains(it)) && !is_origin {
             return None;
         }
-        let Shortlist { declarations: mut rivals, is_complete } =
+        let Shortlist { declarations: mut rivals, mut is_complete } =
             resolver.narrow(file, occurrence, resolution);
         let is_likeliest = rivals.first().is_some_and(|it| subject.declarations.contains(it));
         let is_likely = rivals.extract_if(.., |it| subject.declarations.contains(it)).count() > 0;
         // The others are a library's tuple types with the same labels. `nim check` tells if one is meant.
-        let has_twins = is_likely && occurrence.role == Role::TupleField && !rivals.is_empty();
-        rivals.retain(|_| !has_twins);
-        let is_complete = is_complete && !has_twins;
+        if is_likely && occurrence.role == Role::TupleField && !rivals.is_empty() {
+            rivals.clear();
+            is_complete = false;
+        }
         let is_in_list = || {
             let tree = resolver.tree(file);
             let mut around = tree.covering(occurrence.range()).ancestors().skip(1);

@@ -71,7 +71,7 @@ impl Search<'_> {
             numbers.retain(|&it| !self.mentions[it].is_accepted());
         }
         let (started, total) = (Instant::now(), numbers.len());
-        for (asked, number) in numbers.into_iter().enumerate() {
+        for (asked, number) in numbers.into_iter().take(MAX_SINGLE_QUESTIONS).enumerate() {
             let expected = started.elapsed() * (total - asked) as u32 / asked.max(1) as u32;
             let is_too_much =
                 total > MAX_SINGLE_QUESTIONS || expected > MAX_TIME_FOR_SINGLE_QUESTIONS;
@@ -79,7 +79,7 @@ impl Search<'_> {
                 return self.settle_by_record();
             }
             let mention = &self.mentions[number];
-            let Some(probe) = mention.probe().filter(|_| asked < MAX_SINGLE_QUESTIONS) else {
+            let Some(probe) = mention.probe() else {
                 continue;
             };
             let standing = self.standing_by(mention, &self.names.compiled(probe.range())?);
