@@ -19,8 +19,8 @@ pub use launch::{Launch, Priority};
 pub use logging::{guarded, start_log};
 pub use output::{Entry, Output, Transcript, excerpt, run};
 pub use platform::{
-    Waker, can_confine_writes, is_same_user, manage_heap, note_work_ended, on_termination,
-    symlink_file, unbuffered_stdout, was_killed, when_gone,
+    Waker, can_confine_writes, is_same_user, manage_heap, note_work_ended, on_termination, symlink,
+    unbuffered_stdout, was_killed, when_gone,
 };
 pub use pool::{MIN_RESIDENTS, Meter, Pool, Slot, Tenant};
 pub use private_dir::{TempFailure, private_subdirectory};

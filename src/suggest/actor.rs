@@ -180,6 +180,7 @@ impl Worker {
                     self.report(|status| status.state = State::Stopped);
                 }
                 drop(job.reply.send(outcome));
+                self.tidy();
                 continue;
             }
             let alarm = self.rest().map_or_else(never, at);
@@ -276,6 +277,15 @@ impl Worker {
                 Some(Running { setup, used: Instant::now(), is_measured: false, ..running });
         }
         reply
+    }
+
+    /// After the reply, so that nobody waits for it.
+    fn tidy(&mut self) {
+        let Some(mut running) = self.running.take() else { return };
+        match running.session.tidy(&self.patience(&running.setup, &running.slot, None)) {
+            Ok(()) => self.running = Some(running),
+            Err(_) => self.report(|status| status.state = State::Stopped),
+        }
     }
 
     fn start(

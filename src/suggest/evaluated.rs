@@ -1,8 +1,9 @@
-//! Notices edits of the routines that run at compile time.
+//! Notices when the compiler would run the wrong code at compile time.
 //!
-//! The compiler's virtual machine keeps a routine's code under the number of its symbol, and a
-//! recompiled module numbers its symbols as before. So it goes on running the version that it saw
-//! first, with the constants and types of that time. Only a macro's own body is read afresh.
+//! Its virtual machine keeps a routine's code under the number of its symbol, and a recompiled
+//! module numbers its symbols from zero again. So it goes on running the version that it saw first,
+//! with the constants and types of that time, or the routine that had that number then. Only a
+//! macro's own body is read afresh.
 
 use std::sync::Arc;
 
@@ -30,36 +31,44 @@ struct Walk<'a> {
     seen: FxHashMap<(Name, bool), usize>,
 }
 
-/// Whether `query` may have the compiler run code that has been edited since it started.
-pub fn is_outdated(root: &Root, ledger: &Ledger, query: &Query) -> bool {
+/// Whether `query` may have the compiler run any code of the `renumbered` files, or edited code
+/// of the `fixed` ones.
+pub fn is_outdated(
+    root: &Root,
+    ledger: &Ledger,
+    query: &Query,
+    renumbered: &[&Module],
+    fixed: &[&Module],
+) -> bool {
     if root.is_older_than(2, 0) {
         return false;
     }
     let modules = query.modules.list();
     let versions =
-        modules.iter().filter_map(|it| Some((ledger.first_version(it.path())?, &it.source)));
+        fixed.iter().filter_map(|it| Some((ledger.first_version(it.path())?, &it.source)));
     let mut edited: Vec<_> = versions.flat_map(|(first, now)| edited(first, now)).collect();
-    if edited.is_empty() {
-        return false;
-    }
     let cursor = query.stops_at_cursor().then(|| query.at.offset(query.source.text()));
-    let cut = query.cut();
+    let cut = std::cell::LazyCell::new(|| query.cut());
     let is_after = |end: Option<TextSize>, source: &Source, offset: TextSize| {
         source.path() == query.source.path() && end.is_some_and(|end| end <= offset)
     };
     let is_beyond = |it: &Declaration| {
         is_after(cursor, it.source(), it.range().end())
-            || is_after(cut, it.source(), it.range().start())
+            || is_after(*cut, it.source(), it.range().start())
     };
     edited.retain(|it| !is_beyond(it));
-    if edited.is_empty() {
+    if edited.is_empty() && renumbered.is_empty() {
         return false;
     }
+    let is_outdated = |it: &Declaration| {
+        edited.contains(it)
+            || it.kind().is_routine() && renumbered.iter().any(|file| file.is(it.source().path()))
+    };
     let is_own = |module: &&Module| module.source.is_open() || !root.is_in_library(module.path());
     let files =
         modules.iter().filter(is_own).map(|it| (it, IndexedFile::new(&it.source))).collect();
     Walk { files, pending: Vec::new(), seen: FxHashMap::default() }
-        .reaches(&edited, |source, range| !is_after(cut, source, range.start()))
+        .reaches(is_outdated, |source, range| !is_after(*cut, source, range.start()))
 }
 
 /// The top-level declarations of `now` that `first` does not have in the same words.
@@ -80,7 +89,7 @@ fn edited(first: &Arc<Source>, now: &Arc<Source>) -> Vec<Declaration> {
 impl Walk<'_> {
     fn reaches(
         mut self,
-        edited: &[Declaration],
+        is_outdated: impl Fn(&Declaration) -> bool,
         is_shown: impl Fn(&Source, TextRange) -> bool,
     ) -> bool {
         for number in 0..self.files.len() {
@@ -100,7 +109,7 @@ impl Walk<'_> {
                 for found in file.top_level_declarations_named(name.as_str()) {
                     let is_expanded = matches!(found.kind(), K::Template | K::Macro | K::Iterator);
                     let is_kept = is_kept || found.kind().is_routine() && !is_expanded;
-                    if is_kept && edited.contains(&found) {
+                    if is_kept && is_outdated(&found) {
                         return true;
                     }
                     // Every `or` and `==` would lead to all overloads, and from there to everything.
@@ -147,7 +156,7 @@ impl Evaluated {
             N::ConstSection | N::Static => true,
             N::Call | N::Command => {
                 node.callee().is_some_and(|it| it.is_name("static"))
-                    || node.ancestors().any(|it| matches!(it.kind(), N::Type | N::TypeDef))
+                    || node.ancestors().any(is_type)
             }
             N::Definition => node.has_word(N::Binding, "compileTime"),
             _ => false,
@@ -170,4 +179,15 @@ impl Evaluated {
         }
         Evaluated(names)
     }
+}
+
+/// In an expression, `Grid[size()]` is told from `cells[next()]` by convention.
+fn is_type(node: Node) -> bool {
+    let names_type = |head: Node| {
+        head.is_name("array")
+            || head.is_name("range")
+            || head.text().starts_with(char::is_uppercase)
+    };
+    matches!(node.kind(), N::Type | N::TypeDef)
+        || node.kind() == N::Index && node.first_child().is_some_and(names_type)
 }

@@ -106,6 +106,11 @@ impl Invocation {
         Launch::confined(command, &writable, is_compiler.then_some(program))
     }
 
+    /// Has every module outside the standard library start with `file`.
+    pub(super) fn include_everywhere(&mut self, file: &Path) {
+        self.options.push(path_argument("--include:", file));
+    }
+
     /// What the compiler calls `path`.
     pub fn staged<'a>(&'a self, path: &'a Path) -> &'a Path {
         if path == self.root.file { &self.staged_root } else { path }
@@ -141,7 +146,7 @@ impl Invocation {
         let imports = graphs.iter().flat_map(|graph| graph.imports_of(&root.file));
         let configuration = root.config_files.iter().map(PathBuf::as_path);
         for original in imports.map(|edge| edge.file).chain(configuration) {
-            if let Err(error) = process::symlink_file(original, &self.shadows.mirrored(original)?) {
+            if let Err(error) = process::symlink(original, &self.shadows.mirrored(original)?) {
                 log::debug!("cannot link to {}: {error}", original.display());
             }
         }

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::{Module, Modules};
 use crate::vfs::{Revision, Source};
@@ -26,6 +26,8 @@ struct Entry {
     is_whole: bool,
     is_recompiled: bool,
     first_version: Arc<Source>,
+    /// All that any version has imported, as the compiler remembers it.
+    needs: FxHashSet<Revision>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,29 +80,47 @@ impl Ledger {
         modules.iter().zip(stale).filter_map(|(module, why)| Some((module, why?))).collect()
     }
 
-    /// Notes that `modules` were compiled together, whole or not.
-    pub fn compiled<'a>(&mut self, modules: impl IntoIterator<Item = &'a Module>, is_whole: bool) {
+    /// Notes that `some` of `all` were compiled together, whole or not.
+    pub fn compiled<'a>(
+        &mut self,
+        all: &Modules,
+        some: impl IntoIterator<Item = &'a Module>,
+        is_whole: bool,
+    ) {
         self.clock += 1;
-        self.enter(modules, is_whole);
+        self.enter(all, some, is_whole);
     }
 
-    /// Notes that `modules` were added, which outdates nothing.
-    pub fn loaded<'a>(&mut self, modules: impl IntoIterator<Item = &'a Module>) {
-        self.enter(modules, true);
+    /// Notes that `some` of `all` were added, which outdates nothing.
+    pub fn loaded<'a>(&mut self, all: &Modules, some: impl IntoIterator<Item = &'a Module>) {
+        self.enter(all, some, true);
     }
 
-    fn enter<'a>(&mut self, modules: impl IntoIterator<Item = &'a Module>, is_whole: bool) {
-        for module in modules {
-            let is_recompiled = self.entry(module.path()).is_some();
-            let entry = Entry {
-                is_recompiled,
-                first_version: self.first_version(module.path()).unwrap_or(&module.source).clone(),
-                identity: module.identity,
-                compiled_at: self.clock,
-                is_whole,
-            };
+    fn enter<'a>(
+        &mut self,
+        all: &Modules,
+        some: impl IntoIterator<Item = &'a Module>,
+        is_whole: bool,
+    ) {
+        for module in some {
+            let earlier = self.entries.remove(module.path().as_os_str());
+            let is_recompiled = earlier.is_some();
+            let (first_version, mut needs) = earlier.map_or_else(
+                || (module.source.clone(), FxHashSet::default()),
+                |it| (it.first_version, it.needs),
+            );
+            needs.extend(needs_of(all, module));
+            let (identity, compiled_at) = (module.identity, self.clock);
+            let entry =
+                Entry { identity, compiled_at, is_whole, is_recompiled, first_version, needs };
             self.entries.insert(module.path().into(), entry);
         }
+    }
+
+    /// Whether the compiler would still recompile `module` for a file that it no longer imports.
+    pub fn has_lost_import(&self, all: &Modules, module: &Module) -> bool {
+        let needs = needs_of(all, module).collect();
+        self.entry(module.path()).is_some_and(|entry| !entry.needs.is_subset(&needs))
     }
 
     /// The version of a file that the compiler was given first.
@@ -116,4 +136,8 @@ impl Ledger {
     fn entry(&self, path: &Path) -> Option<&Entry> {
         self.entries.get(path.as_os_str())
     }
+}
+
+fn needs_of<'a>(all: &'a Modules, module: &'a Module) -> impl Iterator<Item = Revision> {
+    all.needs_of(module).map(|need| Revision::of(need.path().as_os_str()))
 }

@@ -7,6 +7,7 @@
 //! Nothing outside this module knows which protocol answered, or what text the compiler was shown.
 
 mod actor;
+mod alias;
 mod answers;
 mod backoff;
 mod compilers;
@@ -25,6 +26,7 @@ mod query;
 mod questions;
 mod queue;
 mod record;
+mod remnants;
 mod rewrite;
 mod right_of_way;
 mod self_contained;

@@ -78,6 +78,25 @@ impl Modules {
         parts.into_iter().map(|part| &self.0[part]).collect()
     }
 
+    pub fn needs_of<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = &'a Module> {
+        module.needs.iter().map(|&need| &self.0[need])
+    }
+
+    /// The files that lead to the one at `path`. That is among them only if it is in a cycle.
+    pub fn leading_to(&self, path: &Path) -> Vec<&Module> {
+        let mut leads = vec![false; self.0.len()];
+        let mut is_spreading = true;
+        while std::mem::take(&mut is_spreading) {
+            for (index, module) in self.0.iter().enumerate() {
+                if !leads[index] && module.needs.iter().any(|&it| leads[it] || self.0[it].is(path))
+                {
+                    (leads[index], is_spreading) = (true, true);
+                }
+            }
+        }
+        self.0.iter().zip(leads).filter_map(|(module, leads)| leads.then_some(module)).collect()
+    }
+
     /// `some` must be in the order of this list.
     pub fn has_cycle_among(&self, some: &[&Module]) -> bool {
         some.iter().enumerate().any(|(index, module)| {

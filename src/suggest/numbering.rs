@@ -1,19 +1,40 @@
-//! Notices the edits after which the compiler would take one type for another.
+//! Keeps the compiler from taking one type for another in a module that it compiles again.
 //!
-//! It numbers a module's types in order, and keeps the instances of other modules' generics under
-//! those numbers through every recompilation. So `items` of a `seq[Node]` would go on yielding the
-//! first version of `Node`, or the neighbour that had its number then.
+//! It numbers a module's types in order, from zero, and keeps the instances of other modules'
+//! generics under those numbers. So `items` of a `seq[Node]` would go on yielding the first
+//! version of `Node`, or the neighbour that had its number then. That takes no edit: an instance
+//! uses up numbers only the first time.
+//!
+//! Most questions avoid this by an [`super::alias`]. Any other module first skips the numbers that
+//! it has had, in a file that every module includes.
 
+use std::ffi::OsString;
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::ledger::Ledger;
 use super::modules::Module;
 use super::query::Query;
-use crate::syntax::{NodeKind as N, Token};
+use crate::syntax::{Node, NodeKind as N, Token};
 use crate::text::TextSize;
 use crate::vfs::Source;
+
+/// The name of the file that every module includes.
+pub const PRELUDE: &str = "prelude.nim";
+
+/// For the code above a module's types, and the instances that they make.
+const MARGIN: usize = 4096;
+const NUMBERS_FOR_A_TOKEN: usize = 4;
+/// Skipping a number takes about a microsecond. Past this many for one question, start anew.
+const MAX_SKIPPED: usize = 512 << 10;
+
+/// How many numbers a [`gap`] takes, at least.
+const GAP: usize = 512;
+
+/// By module, the first number that its types have not had.
+#[derive(Default)]
+pub struct Numbering(FxHashMap<OsString, usize>);
 
 /// One file's type sections, in order.
 struct Sections(Vec<Section>);
@@ -25,9 +46,40 @@ struct Section {
     above: u64,
 }
 
-/// Whether `query` would compile a type that has been edited or renumbered since the start.
-pub fn is_outdated(ledger: &Ledger, query: &Query) -> bool {
-    let has_other_types = |module: &Module| {
+impl Numbering {
+    /// The prelude for the next compilation of the module that consists of `parts`.
+    pub fn advance(&mut self, parts: &[&Module]) -> String {
+        let skipped = self.first_free(parts);
+        self.0.extend(parts.first().map(|it| (it.path().into(), skipped + span(parts))));
+        format!("discard{}\n", gap()).repeat(skipped.div_ceil(GAP))
+    }
+
+    pub fn is_too_slow_for(&self, modules: &[Vec<&Module>]) -> bool {
+        modules.iter().map(|parts| self.first_free(parts)).sum::<usize>() > MAX_SKIPPED
+    }
+
+    fn first_free(&self, parts: &[&Module]) -> usize {
+        let known = parts.first().and_then(|module| self.0.get(module.path().as_os_str()));
+        known.copied().unwrap_or_else(|| span(parts))
+    }
+}
+
+/// More numbers than the module's types are likely to be spread over.
+fn span(parts: &[&Module]) -> usize {
+    struct Tokens(usize);
+    let count = |source: &Source| {
+        let tree = source.tree();
+        let sections = tree.root().descendants().filter(|it| it.kind() == N::TypeSection);
+        Tokens(sections.map(Node::tokens).map(<[_]>::len).sum())
+    };
+    let tokens = parts.iter().map(|part| part.source.derived(|| count(&part.source)).0);
+    MARGIN + NUMBERS_FOR_A_TOKEN * tokens.sum::<usize>()
+}
+
+/// Whether `query` would compile a type of the modules that must keep their numbers, which has been
+/// edited or moved since the start.
+pub fn is_outdated(ledger: &Ledger, query: &Query, fixed: &[&Module]) -> bool {
+    let has_other_types = |module: &&Module| {
         let first = ledger.first_version(module.path());
         let Some(first) = first.filter(|it| it.revision() != module.source.revision()) else {
             return false;
@@ -41,14 +93,15 @@ pub fn is_outdated(ledger: &Ledger, query: &Query) -> bool {
             first.0.get(number).is_none_or(|old| old.words != new.words || is_moved(old, new))
         })
     };
-    query.modules.list().iter().any(has_other_types)
+    fixed.iter().any(has_other_types)
 }
 
 /// An operand for `discard` that takes many numbers, and always as many: a value would need hooks,
 /// which are made once. Hiding a short body would move the types below it onto their neighbours'
 /// numbers, and this moves them clear.
 pub fn gap() -> String {
-    format!(" sizeof(({}))", "ptr int,".repeat(512))
+    const DEPTH: usize = 16;
+    format!(" sizeof(({}))", format!("{}int,", "ptr ".repeat(DEPTH)).repeat(GAP / DEPTH))
 }
 
 impl Sections {

@@ -100,6 +100,18 @@ impl Query {
         self.modules.with_includes(self.files()[1])
     }
 
+    /// The files that are in a cycle of imports with its module.
+    pub fn cycle(&self) -> Vec<&Module> {
+        self.modules.leading_to(self.files()[1])
+    }
+
+    pub fn rewritten_text_of(&self, path: &Path) -> Option<&str> {
+        match path == self.source.path() {
+            true => self.rewritten.as_deref(),
+            false => self.rewritten_parts.iter().find(|it| it.0 == path).map(|it| it.1.as_str()),
+        }
+    }
+
     pub fn is_imported_directly(&self, module: &Module) -> bool {
         let modules = self.modules.list();
         let queried = modules.iter().filter(|it| self.files().iter().any(|path| it.is(path)));

@@ -4,23 +4,26 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::ensure;
 use rustc_hash::FxHashSet;
 
-use super::hazards::piles_up_exports;
+use super::alias::Alias;
 use super::invocation::Invocation;
 use super::ledger::{Ledger, Staleness};
 use super::message::Point;
 use super::modules::Module;
+use super::numbering::{Numbering, PRELUDE};
 use super::opening::Opening;
 use super::pipe::{Failure, Patience, Pipe};
 use super::query::{Query, Role, Setup, has_v4};
+use super::remnants::Recompilation;
 use super::rewrite::{importing, literal};
 use super::wire::{self, NOWHERE, Reply};
-use super::{evaluated, numbering};
 use crate::process::Priority;
 use crate::project::{Graph, Root};
 use crate::vfs::Files;
+
+/// The compiler packs a file's number into 15 bits, and each alias takes one or two.
+const MAX_ALIASES: usize = 4096;
 
 pub struct Session {
     role: Role,
@@ -33,6 +36,10 @@ pub struct Session {
     /// imported would compile some other file.
     unproven: FxHashSet<PathBuf>,
     probes: usize,
+    numbering: Numbering,
+    aliases: usize,
+    /// The last question's, until the compiler has been made to forget it.
+    spent_alias: Option<Alias>,
     /// If it was started on an [`Opening`], the files that only the rest of the root leads to.
     pub left_out: FxHashSet<PathBuf>,
     /// How many times as large the root is as what it was started on.
@@ -68,6 +75,9 @@ impl Session {
         let opening = opening.filter(|it| {
             invocation.unsaved.is_empty() && invocation.track(&root.file, &it.text).is_ok()
         });
+        if role == Role::Resident {
+            invocation.include_everywhere(&invocation.shadows.add(PRELUDE, "")?);
+        }
         let command = invocation.confined(toolchain.require_nimsuggest()?, &options, settings)?;
         let priority =
             if role == Role::Exceptions { Priority::Background } else { Priority::Interactive };
@@ -81,7 +91,7 @@ impl Session {
             Some(Opening { modules, left_out, scale, .. }) => (modules, left_out, scale),
             None => (setup.modules_with([&*root.file]), FxHashSet::default(), 1.0),
         };
-        ledger.compiled(modules.list(), true);
+        ledger.compiled(&modules, modules.list(), true);
         let mut unproven: FxHashSet<PathBuf> = invocation.unsaved.iter().cloned().collect();
         let known = unproven.iter().chain([&root.file]).cloned().collect();
         unproven.remove(&root.file);
@@ -94,6 +104,9 @@ impl Session {
             known,
             unproven,
             probes: 0,
+            numbering: Numbering::default(),
+            aliases: 0,
+            spent_alias: None,
             left_out,
             scale,
             start_up,
@@ -112,54 +125,120 @@ impl Session {
         query: &Query,
         patience: &Patience,
     ) -> anyhow::Result<Option<Reply>> {
-        let is_current = match self.role {
-            Role::Resident => self.refresh(files, query, patience)?,
-            _ => self.extend(files, query, patience)?,
+        let reply = if self.role == Role::Resident {
+            self.ask_resident(files, query, patience)?
+        } else {
+            let is_current = self.extend(files, query, patience)?;
+            is_current.then(|| self.put(query, None, patience)).transpose()?
         };
-        if !is_current {
+        self.is_used |= reply.is_some();
+        Ok(reply)
+    }
+
+    /// Frees what the last question has compiled, which would otherwise stay under its alias.
+    pub fn tidy(&mut self, patience: &Patience) -> anyhow::Result<()> {
+        let Some(alias) = self.spent_alias.take() else { return Ok(()) };
+        self.send_as("highlight", &alias.module.path, "", patience)
+    }
+
+    fn ask_resident(
+        &mut self,
+        files: &Files,
+        query: &Query,
+        patience: &Patience,
+    ) -> anyhow::Result<Option<Reply>> {
+        self.aliases += 1;
+        let alias = Alias::of(files, &mut self.invocation, query, self.aliases);
+        let stale = self.ledger.stale(&query.modules, &query.files());
+        if let Some(reason) =
+            self.reason_to_replace(files, query, alias.is_some(), &stale, patience)?
+        {
+            log::debug!("replacing nimsuggest: {reason}");
             return Ok(None);
         }
-        for (path, text) in &query.rewritten_parts {
+        self.refresh(query, &stale, patience)?;
+        let rewritten = alias.as_ref().map_or(&query.rewritten_parts, |it| &it.parts);
+        for (path, text) in rewritten {
             // Under a false `when`, the compiler has never read it.
             if self.knows(path, patience)? {
                 let line = self.command("mod", path, Some(text), NOWHERE)?;
                 self.pipe.send(&line, patience)?;
             }
         }
-        let source = &query.source;
-        // Without a shadow, `dus` answers from the last compilation, however old that is.
-        let needs_shadow = source.is_open() || query.verb == "dus";
-        let text = query.rewritten.as_deref().or(needs_shadow.then(|| source.as_str()));
-        let line = self.command(query.verb, source.path(), text, query.at)? + &query.arguments;
+        let reply = self.put(query, alias.as_ref(), patience)?;
+        // Under an alias, the real files stay as they were: those that were stale still are.
+        let is_touched = |part: &Module| match alias {
+            Some(_) => stale.iter().any(|(module, _)| module.is(part.path())),
+            None => query.files().contains(&part.path()),
+        };
+        let mut touched = query.parts();
+        touched.retain(|it| is_touched(it) || rewritten.iter().any(|(path, _)| it.is(path)));
+        let is_whole = alias.is_none()
+            && query.rewritten.is_none()
+            && rewritten.is_empty()
+            && !query.stops_at_cursor();
+        self.ledger.compiled(&query.modules, touched, is_whole);
+        self.spent_alias = alias;
+        Ok(Some(reply))
+    }
+
+    fn put(
+        &mut self,
+        query: &Query,
+        alias: Option<&Alias>,
+        patience: &Patience,
+    ) -> anyhow::Result<Reply> {
+        let line = match alias {
+            Some(alias) => {
+                self.tie_include(alias, patience)?;
+                let shadow = self.invocation.shadows.add("asked.nim", &alias.asked().text)?;
+                wire::command(query.verb, &alias.asked().path, Some(&shadow), query.at)?
+            }
+            None => {
+                let source = &query.source;
+                // Without a shadow, `dus` answers from the last compilation, however old that is.
+                let needs_shadow = source.is_open() || query.verb == "dus";
+                let text = query.rewritten.as_deref().or(needs_shadow.then(|| source.as_str()));
+                self.command(query.verb, source.path(), text, query.at)?
+            }
+        };
         let started = Instant::now();
-        let mut reply = Reply::parse(&self.pipe.send(&line, patience)?);
+        let said = self.pipe.send(&(line + &query.arguments), patience)?;
+        let mut reply = Reply::parse(&alias.iter().fold(said, |said, it| it.undo(said)));
         reply.took = started.elapsed();
         reply.places_mut().for_each(|place| self.invocation.unstage(place));
-        if self.role == Role::Resident {
-            let is_rewritten = |path: &Path| query.rewritten_parts.iter().any(|it| it.0 == path);
-            let mut compiled = query.parts();
-            compiled.retain(|it| query.files().contains(&it.path()) || is_rewritten(it.path()));
-            let is_whole = query.rewritten.is_none() && query.rewritten_parts.is_empty();
-            self.ledger.compiled(compiled, is_whole && !query.stops_at_cursor());
-        }
-        self.is_used = true;
-        Ok(Some(reply))
+        Ok(reply)
+    }
+
+    /// Has the compiler learn which module the alias of an include file is part of.
+    fn tie_include(&mut self, alias: &Alias, patience: &Patience) -> anyhow::Result<()> {
+        let Some(include) = &alias.include else { return Ok(()) };
+        let module = &alias.module;
+        let only_it = format!("include {}\n", literal(&include.path));
+        self.send_as("highlight", &module.path, &only_it, patience)?;
+        self.send_as("mod", &module.path, &module.text, patience)
+    }
+
+    fn send_as(
+        &mut self,
+        verb: &str,
+        alias: &Path,
+        text: &str,
+        patience: &Patience,
+    ) -> anyhow::Result<()> {
+        let shadow = self.invocation.shadows.add("aliased.nim", text)?;
+        self.pipe.send(&wire::command(verb, alias, Some(&shadow), NOWHERE)?, patience).map(drop)
     }
 
     /// Tells the compiler what has changed, and has it compile what the query's module imports.
     /// Left to itself it would compile those in the wrong order, and without routine bodies.
     fn refresh(
         &mut self,
-        files: &Files,
         query: &Query,
+        stale: &[(&Module, Staleness)],
         patience: &Patience,
-    ) -> anyhow::Result<bool> {
-        let queried = query.files();
-        let stale = self.ledger.stale(&query.modules, &queried);
-        if let Some(reason) = self.reason_to_replace(files, query, &stale, patience)? {
-            log::debug!("replacing nimsuggest: {reason}");
-            return Ok(false);
-        }
+    ) -> anyhow::Result<()> {
+        let (queried, cycle) = (query.files(), query.cycle());
         let (mut known, mut unknown) = (Vec::new(), Vec::new());
         for &(module, staleness) in
             stale.iter().filter(|(module, _)| !module.is(query.source.path()))
@@ -179,7 +258,14 @@ impl Session {
         }
         // By name, since only that clears the instances of the module's earlier generics.
         for module in known {
-            self.tell("def", module, patience)?;
+            // The rest of a cycle finds its types again by their numbers.
+            let prelude = match cycle.iter().any(|it| it.is(module.path())) {
+                true => String::new(),
+                false => self.numbering.advance(&query.modules.with_includes(module.path())),
+            };
+            self.invocation.shadows.add(PRELUDE, &prelude)?;
+            let outcome = self.tell("def", module, patience);
+            self.invocation.shadows.add(PRELUDE, "").and(outcome)?;
         }
         let [_, module] = queried;
         if self.unproven.contains(module) || !self.knows(module, patience)? {
@@ -193,8 +279,8 @@ impl Session {
             self.unproven.remove(path);
             self.known.insert(path.to_owned());
         }
-        self.ledger.compiled(stale.iter().map(|&(module, _)| module), true);
-        Ok(true)
+        self.ledger.compiled(&query.modules, stale.iter().map(|&(module, _)| module), true);
+        Ok(())
     }
 
     /// Loads the query's modules that the root does not reach. False if any file has changed.
@@ -228,7 +314,7 @@ impl Session {
             let line = self.command("chkFile", &probe, Some(&text), NOWHERE)?;
             self.pipe.send(&line, patience)?;
         }
-        self.ledger.loaded(new);
+        self.ledger.loaded(&query.modules, new);
         Ok(true)
     }
 
@@ -237,6 +323,7 @@ impl Session {
         &mut self,
         files: &Files,
         query: &Query,
+        has_alias: bool,
         stale: &[(&Module, Staleness)],
         patience: &Patience,
     ) -> anyhow::Result<Option<&'static str>> {
@@ -247,34 +334,13 @@ impl Session {
         {
             return Ok(Some("it was started on too little of its root"));
         }
-        let remnant = if numbering::is_outdated(&self.ledger, query) {
-            Some("it would keep an earlier type in the instances of generics")
-        } else {
-            evaluated::is_outdated(&self.invocation.root, &self.ledger, query)
-                .then_some("it would run an earlier version of compile-time code")
-        };
-        if let Some(reason) = remnant {
-            // Provisional errors are not worth a start at every pause in typing.
-            ensure!(query.verb != "chk", "nimsuggest is not asked: {reason}");
+        if self.aliases > MAX_ALIASES {
+            return Ok(Some("it has been given too many file names"));
+        }
+        let root = &self.invocation.root;
+        let recompilation = Recompilation::new(root, &self.ledger, query, has_alias, stale);
+        if let Some(reason) = recompilation.obstacle(&self.numbering)? {
             return Ok(Some(reason));
-        }
-        let outdated = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
-        let outdated = outdated.map(|&(module, _)| module);
-        let others: Vec<_> = outdated.filter(|it| !query.files().contains(&it.path())).collect();
-        // Recompiling one module of a cycle marks the others for it again, without end, and each
-        // later import would enter the cycle from wherever it happens to point.
-        if query.modules.has_cycle_among(&others) {
-            return Ok(Some("outdated modules import each other"));
-        }
-        let parts = query.parts();
-        let is_among = |some: &[&Module], module| some.iter().any(|it| std::ptr::eq(*it, module));
-        let is_spoilt = |module: &Module| {
-            (self.ledger.is_recompiled(module) || is_among(&others, std::ptr::from_ref(module)))
-                && !is_among(&parts, std::ptr::from_ref(module))
-                && piles_up_exports(&module.source)
-        };
-        if query.modules.list().iter().any(is_spoilt) {
-            return Ok(Some("it would hold a pure enum or a converter twice"));
         }
         for (module, _) in stale.iter().filter(|(module, _)| !module.is(query.source.path())) {
             // Naming an unknown file compiles it as a program, whatever it really is.

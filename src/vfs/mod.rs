@@ -8,6 +8,7 @@
 
 mod disk;
 mod files;
+mod folder_view;
 mod overlays;
 mod shadows;
 mod source;

@@ -1,13 +1,15 @@
 //! Private files through which a compiler reads text that is not on disk.
 
-use std::fs;
+use std::collections::hash_map::Entry;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::Context;
 use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
 use super::Revision;
+use super::folder_view::FolderView;
 use crate::process::{self, TempFailure};
 
 /// One compiler's shadow files, removed when this is dropped.
@@ -16,12 +18,18 @@ pub struct Shadows {
     /// Each original's shadow, with its revision unless writing it failed.
     written: FxHashMap<PathBuf, (PathBuf, Option<Revision>)>,
     aliases: usize,
+    views: FxHashMap<PathBuf, FolderView>,
 }
 
 impl Shadows {
     pub fn new() -> anyhow::Result<Shadows> {
         let directory = process::private_subdirectory()?;
-        Ok(Shadows { directory, written: FxHashMap::default(), aliases: 0 })
+        Ok(Shadows {
+            directory,
+            written: FxHashMap::default(),
+            aliases: 0,
+            views: FxHashMap::default(),
+        })
     }
 
     pub fn directory(&self) -> &Path {
@@ -50,7 +58,7 @@ impl Shadows {
     pub fn alias(&mut self, original: &Path) -> anyhow::Result<PathBuf> {
         self.aliases += 1;
         let link = self.directory().join(format!("alias{}.nim", self.aliases));
-        process::symlink_file(original, &link)
+        process::symlink(original, &link)
             .with_context(|| format!("cannot link to {}", original.display()))?;
         Ok(link)
     }
@@ -58,12 +66,28 @@ impl Shadows {
     /// Where `original` goes in a private copy of the directory tree, in which relative paths
     /// between files hold. Its directory is created.
     pub fn mirrored(&self, original: &Path) -> anyhow::Result<PathBuf> {
-        let mut path = self.directory().join("mirror");
-        path.extend(original.components().filter(|part| matches!(part, Component::Normal(_))));
+        let path = below(&self.directory().join("mirror"), original);
         let parent = path.parent().unwrap_or(&path);
         fs::create_dir_all(parent).map_err(TempFailure::from)?;
         Ok(path)
     }
+
+    /// A private folder from which relative paths lead where they do from `folder`, as long as they
+    /// climb at most `levels`.
+    pub fn view_of(&mut self, folder: &Path, levels: usize) -> io::Result<&Path> {
+        let base = self.directory().join(format!("view{}", self.views.len()));
+        let view = match self.views.entry(folder.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(FolderView::new(&base, folder)?),
+        };
+        view.current(levels)
+    }
+}
+
+/// The whole of `original`, as a path inside `base`.
+pub(super) fn below(base: &Path, original: &Path) -> PathBuf {
+    let names = original.components().filter(|part| matches!(part, Component::Normal(_)));
+    base.components().chain(names).collect()
 }
 
 /// Replaces rather than truncates: ext4 flushes a truncated file to the disk when it is closed.

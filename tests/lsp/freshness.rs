@@ -226,10 +226,11 @@ proc spelling(): string =
   "int"
 import std/macros
 macro kind*(): untyped = ident(spelling())
+#- late.nim
 proc plain*(): int =
   7
 #- main.nim
-import sizes
+import sizes, late
 proc more(): int =
   size() + 1
 const count = more()
@@ -237,13 +238,13 @@ let cells = default(array[count, kind()])
 echo plain()
 "#,
     );
-    let mut editor = Editor::start(&project, &["main.nim", "sizes.nim"]);
+    let mut editor = Editor::start(&project, &["main.nim", "sizes.nim", "late.nim"]);
     let assert_cells = |editor: &mut Editor, shape: &str| {
         assert_eq!(editor.hover("main.nim", "let $0cells"), format!("let cells: array[{shape}]"));
     };
     assert_cells(&mut editor, "0..2, int");
     let compiler = editor.compiler();
-    editor.replace("sizes.nim", "7", "8");
+    editor.replace("late.nim", "7", "8");
     assert_cells(&mut editor, "0..2, int");
     assert_eq!(editor.compiler(), compiler);
     for (file, old, new, shape) in [
@@ -360,5 +361,120 @@ echo letter, pick(any[int]())
         let uses = editor.places("references", "main.nim", "proc $0pick(c");
         assert_eq!(uses, ["main.nim:3 pick", "main.nim:6 pick"]);
         editor.replace("main.nim", "= n", "= n + 1");
+    }
+}
+
+const REF_TYPES: usize = 14;
+
+/// Types whose numbers depend on whether the instances in their fields have been made before.
+fn types_with_instances(random: &mut Random) -> String {
+    let mut code = String::from("import std/[options, tables]\ntype\n");
+    for number in 0..REF_TYPES {
+        code += &format!("  T{number}* = ref object\n");
+        for field in 0..=random.below(3) {
+            let other = random.below(REF_TYPES);
+            let (list, option) = (format!("seq[T{other}]"), format!("Option[T{other}]"));
+            let kinds = ["int", "string", "Table[string, int]", "Option[char]", &list, &option];
+            code += &format!("    f{field}: {}\n", kinds[random.below(kinds.len())]);
+        }
+    }
+    code
+}
+
+#[test]
+fn no_type_is_taken_for_another_in_a_module_an_include_file_or_an_importer() {
+    let looped = |number| format!("for it in newSeq[T{number}]():\n  let v{number}x = it\n");
+    let loops: String = (0..REF_TYPES).map(looped).collect();
+    let mut random = Random(7);
+    for (includes, asked) in [(false, "types.nim"), (true, "loops.nim"), (false, "main.nim")] {
+        let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
+        let mut version = || {
+            types_with_instances(&mut random) + if includes { "include loops\n" } else { &loops }
+        };
+        project.write("types.nim", &version());
+        project.write("loops.nim", &loops);
+        project.write("main.nim", &format!("import types\n{loops}"));
+        let mut editor = Editor::start(&project, &["main.nim", "types.nim"]);
+        let mut compilers = Vec::new();
+        for _ in 0..4 {
+            for number in 0..REF_TYPES {
+                let hover = editor.hover(asked, &format!("let $0v{number}x"));
+                assert_eq!(hover, format!("let v{number}x: T{number}"), "in {asked}");
+            }
+            compilers.push(editor.compiler());
+            editor.set_text("types.nim", &version());
+        }
+        assert!(compilers.iter().all(|it| *it == compilers[0]), "restarted for {asked}");
+    }
+}
+
+#[test]
+fn a_routine_that_runs_at_compile_time_is_not_taken_for_its_neighbour() {
+    let project = Project::new(
+        "\
+#- sizes.nim
+const first = 0
+proc small*(): auto = 1
+proc large*(): auto = 2
+#- main.nim
+import sizes
+let cells = default((array[small(), int], array[large(), int]))
+",
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "sizes.nim"]);
+    for added in 0..6 {
+        let hover = editor.hover("main.nim", "let $0cells");
+        assert_eq!(hover, "let cells: (array[0..0, int], array[0..1, int])");
+        editor.replace("sizes.nim", "const first", &format!("const more{added} = 0\nconst first"));
+    }
+}
+
+#[test]
+fn a_module_is_the_main_one_only_if_it_is_the_root() {
+    let code = "let role = when isMainModule: 'm' else: 0\n";
+    let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
+    project.write("library.nim", code);
+    project.write("main.nim", &format!("import library\n{code}"));
+    let mut editor = Editor::start(&project, &["main.nim", "library.nim"]);
+    assert_eq!(editor.hover("library.nim", "let $0role"), "let role: int");
+    assert_eq!(editor.hover("main.nim", "let $0role"), "let role: char");
+}
+
+#[test]
+fn an_include_file_finds_what_is_beside_it() {
+    let project = Project::new(
+        r#"
+#- main.nimble
+bin = @["main"]
+#- main.nim
+include parts/outer, parts/[listed]
+include parts/reading
+#- parts/outer.nim
+include inner
+#- parts/inner.nim
+import helper, std/[math]
+include innermost
+let imported = (help(), deepest, sqrt(1.0))
+#- parts/innermost.nim
+let deepest = true
+#- parts/helper.nim
+proc help*(): auto = 'h'
+#- parts/listed.nim
+let listed = (help(), 1)
+#- parts/reading.nim
+let read = default(array[staticRead("data.txt")[0..2].len, int])
+#- parts/data.txt
+abc
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    for (file, name, wanted) in [
+        ("inner", "imported", "(char, bool, float64)"),
+        ("listed", "listed", "(char, int)"),
+        ("reading", "read", "array[0..2, int]"),
+        ("inner", "imported", "(char, bool, float64)"),
+    ] {
+        let hover = editor.hover(&format!("parts/{file}.nim"), &format!("let $0{name}"));
+        assert_eq!(hover, format!("let {name}: {wanted}"));
     }
 }

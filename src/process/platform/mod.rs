@@ -39,9 +39,9 @@ pub use portable::{can_confine_writes, confine};
 pub use seatbelt::{can_confine_writes, confine};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 #[cfg(unix)]
-pub use unix::{Tree, on_termination, owner_only, symlink_file, unbuffered_stdout, was_killed};
+pub use unix::{Tree, on_termination, owner_only, symlink, unbuffered_stdout, was_killed};
 #[cfg(windows)]
-pub use windows::{Tree, on_termination, owner_only, symlink_file, unbuffered_stdout, was_killed};
+pub use windows::{Tree, on_termination, owner_only, symlink, unbuffered_stdout, was_killed};
 
 /// Calls `then` when another process has ended. One that cannot be seen now is not watched: its
 /// id comes from outside our container.

@@ -111,7 +111,7 @@ pub fn owner_only<'a, 'b, 'c>(
     builder.permissions(Permissions::from_mode(0o700))
 }
 
-pub fn symlink_file(original: &Path, link: &Path) -> io::Result<()> {
+pub fn symlink(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)
 }
 

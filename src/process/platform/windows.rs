@@ -90,8 +90,11 @@ pub fn owner_only<'a, 'b, 'c>(
     builder
 }
 
-pub fn symlink_file(original: &Path, link: &Path) -> io::Result<()> {
-    std::os::windows::fs::symlink_file(original, link)
+pub fn symlink(original: &Path, link: &Path) -> io::Result<()> {
+    match original.is_dir() {
+        true => std::os::windows::fs::symlink_dir(original, link),
+        false => std::os::windows::fs::symlink_file(original, link),
+    }
 }
 
 pub fn unbuffered_stdout() -> io::Result<std::fs::File> {

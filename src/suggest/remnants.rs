@@ -1,0 +1,89 @@
+//! What the compiler keeps of a module's earlier versions, and when only a new process is rid of it.
+
+use anyhow::ensure;
+
+use super::evaluated;
+use super::hazards::piles_up_exports;
+use super::ledger::{Ledger, Staleness};
+use super::modules::Module;
+use super::numbering::{self, Numbering};
+use super::query::Query;
+use crate::project::Root;
+
+/// The files below a query, by how the compiler goes through them again.
+pub struct Recompilation<'a> {
+    root: &'a Root,
+    ledger: &'a Ledger,
+    query: &'a Query,
+    /// To be compiled before the query.
+    due: Vec<&'a Module>,
+    /// Compiled again now or since the start, outside the query's own module.
+    again: Vec<&'a Module>,
+    /// Those that get neither an alias nor new numbers for their types.
+    fixed: Vec<&'a Module>,
+}
+
+impl<'a> Recompilation<'a> {
+    pub fn new(
+        root: &'a Root,
+        ledger: &'a Ledger,
+        query: &'a Query,
+        has_alias: bool,
+        stale: &[(&'a Module, Staleness)],
+    ) -> Recompilation<'a> {
+        let (parts, cycle) = (query.parts(), query.cycle());
+        let outdated = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
+        let outdated = outdated.map(|&(module, _)| module);
+        let due: Vec<_> = outdated.filter(|it| !query.files().contains(&it.path())).collect();
+        let all = || query.modules.list().iter();
+        let is_again =
+            |it: &&Module| (ledger.is_recompiled(it) || holds(&due, it)) && !holds(&parts, it);
+        let again: Vec<_> = all().filter(is_again).collect();
+        let is_fixed = |it: &&Module| match holds(&parts, it) {
+            true => !has_alias,
+            false => holds(&again, it) && (holds(&cycle, it) || root.is_in_library(it.path())),
+        };
+        let fixed = all().filter(is_fixed).collect();
+        Recompilation { root, ledger, query, due, again, fixed }
+    }
+
+    /// Why it would leave the compiler giving other answers than a new one, if it would.
+    pub fn obstacle(&self, numbering: &Numbering) -> anyhow::Result<Option<&'static str>> {
+        let Recompilation { ledger, query, .. } = self;
+        if let Some(reason) = self.remnant() {
+            // Provisional errors are not worth a start at every pause in typing.
+            ensure!(query.verb != "chk", "nimsuggest is not asked: {reason}");
+            return Ok(Some(reason));
+        }
+        // Recompiling one module of a cycle marks the others for it again, without end, and each
+        // later import would enter the cycle from wherever it happens to point.
+        Ok(if query.modules.has_cycle_among(&self.due) {
+            Some("outdated modules import each other")
+        } else if self.again.iter().any(|it| piles_up_exports(&it.source)) {
+            Some("it would hold a pure enum or a converter twice")
+        } else if self.again.iter().any(|it| ledger.has_lost_import(&query.modules, it)) {
+            Some("it would follow an import that is gone")
+        } else {
+            let modules = self.due.iter().filter(|it| !it.is_include);
+            let modules: Vec<_> =
+                modules.map(|it| query.modules.with_includes(it.path())).collect();
+            numbering.is_too_slow_for(&modules).then_some("it would have too many numbers to skip")
+        })
+    }
+
+    fn remnant(&self) -> Option<&'static str> {
+        let Recompilation { root, ledger, query, again, fixed, .. } = self;
+        if numbering::is_outdated(ledger, query, fixed) {
+            return Some("it would keep an earlier type in the instances of generics");
+        }
+        let renumbered = again.iter().filter(|it| !holds(fixed, it));
+        let renumbered: Vec<_> =
+            renumbered.flat_map(|it| query.modules.with_includes(it.path())).collect();
+        evaluated::is_outdated(root, ledger, query, &renumbered, fixed)
+            .then_some("it would run an earlier version of compile-time code")
+    }
+}
+
+fn holds(some: &[&Module], module: &Module) -> bool {
+    some.iter().any(|it| std::ptr::eq(*it, module))
+}
