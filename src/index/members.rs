@@ -150,6 +150,19 @@ impl Resolver<'_> {
             .is_some_and(|it| it.kind() != N::Name || !self.is_module_at(file, it.range().start()))
     }
 
+    /// Whether `member` is a label of the tuple that its receiver was declared with.
+    pub fn is_label_of_receiver(&self, file: &IndexedFile, member: Occurrence) -> bool {
+        let owner = receiver(file, member).map(|it| self.resolve_occurrence(file, it));
+        let Some(owner) = owner.as_ref().and_then(Resolution::proven) else { return false };
+        let tree = self.tree(&owner.file);
+        let definition = tree.covering(owner.name_range()).ancestors().nth(2);
+        let value =
+            definition.filter(|_| owner.is_type_inferred()).and_then(|it| it.inside(N::Value));
+        let pairs = value.filter(|it| it.kind() == N::Tuple).into_iter().flat_map(Node::children);
+        let mut labels = pairs.filter(|it| it.kind() == N::ColonPair).filter_map(Node::first_child);
+        labels.any(|it| it.is_name(file.spelling(member)))
+    }
+
     /// Whether the name that touches `offset` is likeliest to be a module.
     pub fn is_module_at(&self, file: &IndexedFile, offset: TextSize) -> bool {
         let meant = file.occurrence_at(offset).and_then(|name| self.guess(file, name));

@@ -23,6 +23,7 @@
 
 mod build;
 mod declaration;
+mod delegation;
 mod file;
 mod lookup;
 mod members;

@@ -4,6 +4,7 @@
 //! macro's untyped arguments, after a call that may have declared it, and wherever some template
 //! or macro of the program may add an overload of it.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::declaration::{ANNOTATED, BINDS_ARGUMENT, DeclarationData, NO_SCOPE, TAKES_UNTYPED};
@@ -20,8 +21,10 @@ const TRANSPARENT_MACROS: [(&str, &str); 4] =
 /// What calling a name may do to the names around the call.
 #[derive(Clone, Default)]
 pub(super) struct Expansion {
-    /// The files of its overloads that are templates or macros.
-    files: Vec<IndexedFile>,
+    /// Its overloads that are templates or macros.
+    expanders: Vec<Declaration>,
+    /// See [`Resolver::files_expanded_by`].
+    reach: OnceCell<Option<Vec<IndexedFile>>>,
     /// It has no other overloads.
     is_certain: bool,
     takes_untyped: bool,
@@ -146,7 +149,7 @@ impl Resolver<'_> {
                             .any(|it| it.name == occurrence.name && it.region == id)
                     };
                     expansion.is_opaque
-                        || expansion.files.is_empty() && has_block
+                        || expansion.expanders.is_empty() && has_block
                         || expansion.binds_argument && is_passed()
                         || expansion.takes_untyped && self.may_inject(&expansion, key)
                 }
@@ -284,7 +287,13 @@ impl Resolver<'_> {
 
     fn may_inject(&self, expansion: &Expansion, key: Key) -> bool {
         // A template may leave the declaring to another one, in any file.
-        expansion.generates(key) || expansion.is_certain && self.is_generated_anywhere(key)
+        let may_delegate = || {
+            let reach =
+                expansion.reach.get_or_init(|| self.files_expanded_by(&expansion.expanders));
+            reach.as_ref().is_none_or(|files| files.iter().any(|file| generates(file, key)))
+        };
+        expansion.generates(key)
+            || expansion.is_certain && self.is_generated_anywhere(key) && may_delegate()
     }
 
     /// For a declaration that does not hide the others of its name, or is in another file.
@@ -348,7 +357,7 @@ impl Resolver<'_> {
             expansion.takes_untyped |= takes_untyped;
             expansion.binds_argument |= takes_untyped && overload.has(BINDS_ARGUMENT);
             expansion.is_opaque |= takes_untyped && overload.kind() == K::Macro && !is_transparent;
-            expansion.files.push(overload.file.clone());
+            expansion.expanders.push(overload.clone());
         }
         expansion
     }
@@ -356,7 +365,7 @@ impl Resolver<'_> {
 
 impl Expansion {
     fn generates(&self, key: Key) -> bool {
-        self.files.iter().any(|file| generates(file, key))
+        self.expanders.iter().any(|it| generates(&it.file, key))
     }
 }
 

@@ -6,11 +6,12 @@
 
 use std::rc::Rc;
 
+use super::lookup::Site;
 use super::members::own_fields;
 use super::shortlist::Narrowing;
 use super::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolver, Role};
 use crate::syntax::{Node, NodeKind as N};
-use crate::text::{TextSize, is_identifier_byte};
+use crate::text::{TextSize, is_identifier_byte, mentions};
 
 /// Types can refer to each other in circles.
 const MAX_LINEAGE: usize = 32;
@@ -25,6 +26,8 @@ enum Shape {
     Number,
     /// Strings, characters, sequences and arrays, among which Nim converts in many ways.
     Sequence,
+    /// Not a value but a type, and an unknown one.
+    Type,
 }
 
 impl Shapes {
@@ -47,6 +50,10 @@ impl Shapes {
                 .any(|it| fields.contains(&it) && it.conditions() == owner.conditions())
         };
         self.0.iter().all(|lineage| lineage.iter().filter_map(Shape::declaration).any(has_one))
+    }
+
+    pub fn is_type(&self) -> bool {
+        self.has(&Shape::Type)
     }
 
     fn has(&self, shape: &Shape) -> bool {
@@ -94,6 +101,7 @@ impl Resolver<'_> {
             let written = detail.trim_start_matches([':', ' ']).trim_start_matches("var ");
             let is_fixed = |shape: &Shape| match shape {
                 Shape::Declared(it) => it.children().all(|it| it.kind() != K::GenericParameter),
+                Shape::Type => false,
                 Shape::Number => true,
                 Shape::Sequence => matches!(written, "string" | "cstring" | "char"),
             };
@@ -109,6 +117,7 @@ impl Resolver<'_> {
 impl Narrowing<'_> {
     pub fn shapes_of(&self, file: &IndexedFile, expression: Node) -> Option<Shapes> {
         let name = match expression.kind() {
+            _ if self.is_some_type(file, expression) => return Some(Shapes::only(Shape::Type)),
             // A suffix such as `'big` calls a routine.
             N::Number if !expression.text().contains('\'') => {
                 return Some(Shapes::only(Shape::Number));
@@ -131,6 +140,28 @@ impl Narrowing<'_> {
         self.shapes_at(file, name.range().start())
     }
 
+    /// `T`, `typeof(x)`, or `t` for a parameter `t: typedesc`.
+    fn is_some_type(&self, file: &IndexedFile, expression: Node) -> bool {
+        if expression.kind() != N::Name {
+            return expression.kind() == N::Call && asks_for_type(expression);
+        }
+        let name = file.occurrence_at(expression.range().start());
+        let own =
+            name.and_then(|it| Some((it, Site::of(file, it).nearest(file.index.key(it.name))?)));
+        let Some((name, own)) = own else { return false };
+        // Any other generic parameter may stand for a static value.
+        let types = |it: Declaration| {
+            let written = it.typed_by().and_then(|at| file.index.occurrence_from(at));
+            written.is_some_and(|it| it.name == name.name)
+        };
+        let is_type = match own.kind() {
+            K::GenericParameter => own.parent().is_some_and(|it| it.parameters().any(types)),
+            K::Parameter => matches!(own.detail().as_str(), ": typedesc" | ": type"),
+            _ => false,
+        };
+        is_type && self.meanings(file, name).is_some_and(|all| all == [own])
+    }
+
     pub fn shapes_of_value(&self, declaration: &Declaration) -> Option<Shapes> {
         self.shapes_at(&declaration.file, declaration.typed_by()?)
     }
@@ -146,6 +177,11 @@ impl Narrowing<'_> {
 
     pub fn may_take(&self, parameter: &Declaration, given: &Shapes) -> bool {
         let Some(wanted) = self.shapes_of_value(parameter) else { return true };
+        if given.is_type()
+            && ["type", "typedesc"].iter().any(|it| mentions(&parameter.detail(), it))
+        {
+            return true;
+        }
         let is_converted = |converter: &Declaration| {
             let from = converter.parameters().next().and_then(|it| self.shapes_of_value(&it));
             self.shapes_of_value(converter).is_none_or(|to| wanted.accepts(&to))
@@ -207,6 +243,10 @@ impl Narrowing<'_> {
         let with_own = |lineage: &Vec<Shape>| [std::slice::from_ref(&own), lineage].concat();
         Some(Shapes(shapes.0.iter().map(with_own).collect()))
     }
+}
+
+pub(super) fn asks_for_type(call: Node) -> bool {
+    call.first_child().is_some_and(|it| it.is_name("typeof") || it.is_name("type"))
 }
 
 fn union(all: impl Iterator<Item = Option<Shapes>>) -> Option<Shapes> {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::file::{Key, MODULE, RegionKind};
 use super::lookup::{MAX_CANDIDATES, Site};
 use super::members::{own_fields, receiver};
-use super::shapes::Shapes;
+use super::shapes::{Shapes, asks_for_type};
 use super::twins::tuple_labels;
 use super::{
     Declaration, DeclarationKind as K, IndexedFile, Occurrence, Resolution, Resolver, Role,
@@ -154,6 +154,14 @@ impl Narrowing<'_> {
         };
         let arguments: Vec<_> = call.leading.iter().map(|&it| self.shapes_of(file, it)).collect();
         let owner = arguments.first().and_then(Option::as_ref).filter(|_| name.role.is_member());
+        // `T.name` may also be an enum's member or a field's type, but the latter only serves as a type.
+        let is_of_type = owner.is_some_and(Shapes::is_type);
+        self.doubt_unless(!is_of_type);
+        let is_type_wanted =
+            |it: Node| it.kind() == N::Type || it.callee().is_some() && asks_for_type(it);
+        let owner = owner.filter(|_| {
+            !is_of_type || !tree.covering(name.range()).ancestors().any(is_type_wanted)
+        });
         let is_value = |it: &Declaration| self.shapes_of_value(it).is_some();
         let fits = |it: &Declaration| match it.kind() {
             K::Field => {

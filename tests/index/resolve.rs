@@ -463,3 +463,34 @@ fn the_index_never_disagrees_with_nimsuggest() {
     let tally = differential::compare(&files, &fixture.workspace, &sources, 100, 1);
     assert!(tally.disagreements.is_empty() && tally.agreed > 30, "{tally}");
 }
+
+#[test]
+fn a_call_may_declare_only_what_the_templates_that_it_reaches_do() {
+    check(
+        "
+#- declaring.nim
+template declare*() {.dirty.} =
+  let key = 'k'
+#- relaying.nim
+import declaring
+template relay*() = declare()
+template run*(routine: untyped) = routine()
+#- main.nim
+import declaring, relaying
+proc asserted(key: int) =
+  assert key > 0
+  echo $0key
+proc relayed(key: int) =
+  relay()
+  echo $0key
+proc handed(key: int) =
+  run(declare)
+  echo $0key
+",
+        expect![[r#"
+            key is main.nim:2 key: int
+            key may be main.nim:5 key: int
+            key may be main.nim:8 key: int
+        "#]],
+    );
+}

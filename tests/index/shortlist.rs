@@ -199,3 +199,29 @@ template pour(amount: int) = $0pour(amount .. amount)
         "#]],
     );
 }
+
+#[test]
+fn a_type_is_no_argument_for_a_value() {
+    check(
+        "
+type Cup = object
+  label9: string
+proc label9(kind: typedesc): string = discard
+proc label9(cup: Cup): string = discard
+proc label9(kind: type int): string = discard
+proc use[T; N](it: T, kind: typedesc, sized: array[N, int]) =
+  discard $0label9(T) & $0label9(kind) & $0label9(typeof(it)) & T.$0label9
+  discard $0label9(N) & $0label9(it)
+  var copy: typeof(T.$0label9)
+",
+        expect![[r#"
+            label9 [5, 3]!
+            label9 [5, 3]!
+            label9 [5, 3]!
+            label9 [5, 3]
+            label9 [5, 4, 3]!
+            label9 [5, 4, 3]!
+            label9 [2, 5, 3]
+        "#]],
+    );
+}

@@ -243,3 +243,21 @@ echo pair().②a
     fixture.assert_rename('①');
     fixture.assert_rename('②');
 }
+
+#[test]
+fn a_label_of_a_tuple_variable_is_no_objects_field() {
+    let fixture = Fixture::new(
+        "
+#- main.nim
+type Cursor = object
+  ①line: int
+proc moved(cursor: Cursor): bool =
+  let (before, other) = ((line: 0), cursor)
+  let start = (column: 0, line: cursor.①line)
+  let copy = cursor
+  start.line != copy.①line + other.①line + before.line
+",
+    );
+    fixture.assert_references();
+    fixture.assert_rename('①');
+}

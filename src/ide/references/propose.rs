@@ -213,6 +213,10 @@ impl<'a> Search<'a> {
         if resolution.proven().is_some_and(|it| !subject.declarations.contains(it)) && !is_origin {
             return None;
         }
+        let is_of_object = subject.declarations.iter().any(|it| it.object().is_some());
+        if is_of_object && !is_proven && resolver.is_label_of_receiver(file, occurrence) {
+            return None;
+        }
         let Shortlist { declarations: mut rivals, mut is_complete } =
             resolver.narrow(file, occurrence, resolution);
         let is_likeliest = rivals.first().is_some_and(|it| subject.declarations.contains(it));
