@@ -26,17 +26,27 @@ impl CommandLine {
         CommandLine { program, dir, file: SavedFile::new(target) }
     }
 
+    /// When it ended, and what it printed.
+    pub fn run(&self, arguments: &[&str], limit: Duration) -> Result<(Instant, Value), NoAnswer> {
+        let mut command = Command::new(&self.program);
+        command.args(arguments).args(["--format", "json"]).current_dir(&self.dir);
+        let output = process::run(command, Priority::Interactive, limit, &Cancel::default());
+        let (at, output) = (Instant::now(), output.map_err(|_| NoAnswer::TimedOut)?);
+        Ok((at, serde_json::from_str(&output.stdout).map_err(|_| NoAnswer::Failed(output.stderr))?))
+    }
+
+    pub fn position(&self, offset: TextSize) -> String {
+        let at = self.file.original.line_col(offset, Encoding::Utf32);
+        format!("{}:{}:{}", self.file.path.display(), at.line + 1, at.col + 1)
+    }
+
     fn arguments(&self, question: &Question) -> Option<[String; 2]> {
         let file = self.file.path.display().to_string();
-        let position = |offset: TextSize| {
-            let at = self.file.original.line_col(offset, Encoding::Utf32);
-            format!("{file}:{}:{}", at.line + 1, at.col + 1)
-        };
         let (verb, subject) = match *question {
             Question::Outline => ("outline", file),
-            Question::Definition(at) => ("definition", position(at)),
-            Question::Hover(at) => ("hover", position(at)),
-            Question::References(at) => ("references", position(at)),
+            Question::Definition(at) => ("definition", self.position(at)),
+            Question::Hover(at) => ("hover", self.position(at)),
+            Question::References(at) => ("references", self.position(at)),
             Question::WorkspaceSymbols(ref query) => ("symbols", query.clone()),
             Question::ErrorAbout(_) => ("check", file),
             Question::ProjectErrors => ("check", ".".into()),
@@ -65,14 +75,9 @@ impl Contestant for CommandLine {
     }
 
     fn ask(&mut self, question: &Question, deadline: Instant) -> Result<Answer, NoAnswer> {
-        let mut command = Command::new(&self.program);
-        command.args(self.arguments(question).ok_or(NoAnswer::Unsupported)?);
-        command.args(["--format", "json"]).current_dir(&self.dir);
+        let [verb, subject] = self.arguments(question).ok_or(NoAnswer::Unsupported)?;
         let limit = deadline.saturating_duration_since(Instant::now());
-        let output = process::run(command, Priority::Interactive, limit, &Cancel::default());
-        let (at, output) = (Instant::now(), output.map_err(|_| NoAnswer::TimedOut)?);
-        let printed: Value =
-            serde_json::from_str(&output.stdout).map_err(|_| NoAnswer::Failed(output.stderr))?;
+        let (at, printed) = self.run(&[&verb, &subject], limit)?;
         let rows = [&printed, &printed["results"], &printed["diagnostics"]].map(list).into_iter();
         Ok(Answer { at, items: rows.flatten().map(|row| self.item(row)).collect() })
     }

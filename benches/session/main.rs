@@ -11,6 +11,7 @@ mod chart;
 mod cli;
 mod client;
 mod contestant;
+mod features;
 mod generated;
 mod judge;
 mod lsp;
@@ -56,8 +57,9 @@ struct Arguments {
     /// Replay the agent's session with one command of ours for each question
     #[arg(long, group = "agent", conflicts_with = "servers")]
     cli: bool,
-    /// Time our other features instead, for an editor or with `--mcp`, and judge no answer
-    #[arg(long, conflicts_with_all = ["servers", "cli"])]
+    /// Time our other features instead, for an editor or with `--mcp` or `--cli`, and judge no
+    /// answer. The default project is then testdata/projects/shop
+    #[arg(long, conflicts_with_all = ["servers", "in_place"])]
     tour: bool,
     /// How many edits of an agent are checked in the whole project
     #[arg(long, value_name = "N", default_value_t = 1, requires = "agent")]
@@ -123,7 +125,9 @@ fn main() -> anyhow::Result<()> {
             (arguments.root, arguments.file) = (Some(root), Some(file));
             project
         }
-        (None, None) if is_agent => Project::open(SAMPLE_PROJECT.as_ref(), false)?,
+        (None, None) if is_agent || arguments.tour => {
+            Project::open(SAMPLE_PROJECT.as_ref(), false)?
+        }
         (None, None) => Project::from_toolchain()?,
     };
 
@@ -132,7 +136,12 @@ fn main() -> anyhow::Result<()> {
     let Arguments { seed, samples, starts, project_checks, .. } = arguments;
     if arguments.tour {
         let limits = Limits::new(Duration::from_secs(arguments.timeout.unwrap_or(30).into()));
-        return tour::run(OURS.as_ref(), &mut oracle, is_agent, samples, limits);
+        let door = match (arguments.mcp, arguments.cli) {
+            (true, _) => tour::Door::Agent,
+            (_, true) => tour::Door::CommandLine,
+            _ => tour::Door::Editor,
+        };
+        return tour::run(OURS.as_ref(), &project, &mut oracle, door, samples, limits);
     }
     let script = if is_agent {
         Script::draw_for_agent(&mut oracle, seed, samples, project_checks)

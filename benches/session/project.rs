@@ -110,7 +110,7 @@ impl Project {
         self.dir.join(self.nimble_string("srcDir").unwrap_or_default())
     }
 
-    fn nimble_file(&self) -> Option<PathBuf> {
+    pub fn nimble_file(&self) -> Option<PathBuf> {
         let files = fs::read_dir(&self.dir).ok()?.flatten().map(|entry| entry.path());
         files.filter(|path| has_extension(path, "nimble") && path.is_file()).min()
     }
