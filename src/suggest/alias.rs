@@ -14,7 +14,7 @@ use super::query::Query;
 use super::rewrite::literal;
 use crate::index::IndexedFile;
 use crate::project::Root;
-use crate::syntax::{self, ImportKind, NodeKind, TokenKind};
+use crate::syntax::{self, Import, ImportKind, NodeKind, TokenKind};
 use crate::text::same_identifier;
 use crate::vfs::Files;
 
@@ -22,11 +22,15 @@ pub struct Alias {
     pub module: StandIn,
     /// For a question in an include file, which the compiler ties to its first includer for good.
     pub include: Option<StandIn>,
-    /// New texts for the other files of the module, which keep their names.
+    /// The modules that it imports and that import it, which would otherwise hold the real types.
+    pub partners: Vec<StandIn>,
+    /// New texts for the other files of all these, which keep their names.
     pub parts: Vec<(PathBuf, String)>,
+    /// The real names of all those files, whether their texts are new or not.
+    covered: Vec<PathBuf>,
 }
 
-/// An empty file, until this is dropped.
+/// A file that exists until this is dropped.
 pub struct StandIn {
     pub path: PathBuf,
     pub text: String,
@@ -34,7 +38,8 @@ pub struct StandIn {
 }
 
 impl Alias {
-    /// `None` if the module must keep its name: in a cycle of imports, or where links cannot be made.
+    /// `None` if the module must keep its name: in a long cycle of imports, or where links cannot
+    /// be made.
     pub fn of(
         files: &Files,
         invocation: &mut Invocation,
@@ -42,32 +47,47 @@ impl Alias {
         number: usize,
     ) -> Option<Alias> {
         let ([own, module], root) = (query.files(), &invocation.root.clone());
-        query.cycle().is_empty().then_some(())?;
-        let mut stand_in = |path| {
+        let partners = partners(query)?;
+        let mut stand_in = |path: &Path| {
             StandIn::new(invocation, query.modules.list().iter().find(|it| it.is(path))?, number)
         };
-        let include = if own == module { None } else { Some(stand_in(own)?) };
-        let mut alias = Alias { module: stand_in(module)?, include, parts: Vec::new() };
-        for part in query.parts() {
+        let mut alias = Alias {
+            module: stand_in(module)?,
+            include: if own == module { None } else { Some(stand_in(own)?) },
+            partners: partners.iter().map(|it| stand_in(it.path())).collect::<Option<_>>()?,
+            parts: Vec::new(),
+            covered: Vec::new(),
+        };
+        let others = partners.iter().flat_map(|it| query.modules.with_includes(it.path()));
+        for part in query.parts().into_iter().chain(others) {
             let rewritten = query.rewritten_text_of(part.path());
             let mut text = rewritten.unwrap_or(part.source.as_str()).to_owned();
             if module != root.file {
                 hide_main_module(&mut text);
             }
-            if let Some(include) = &alias.include
-                && query.modules.needs_of(part).any(|it| it.is(own))
-            {
-                text = including(include, files, root, part.path(), text)?;
+            if query.modules.needs_of(part).any(|it| alias.name_of(it.path()).is_some()) {
+                text = alias.redirected(files, root, part.path(), text);
             }
-            if part.is(module) {
-                alias.module.text = text;
-            } else if let Some(include) = alias.include.as_mut().filter(|_| part.is(own)) {
-                include.text = text;
-            } else if text != part.source.as_str() {
-                alias.parts.push((part.path().to_owned(), text));
+            let Alias { module, include, partners, parts, covered } = &mut alias;
+            covered.push(part.path().to_owned());
+            match include
+                .iter_mut()
+                .chain([module])
+                .chain(partners)
+                .find(|it| part.is(&it.original))
+            {
+                Some(stand_in) => stand_in.text = text,
+                None if text != part.source.as_str() => parts.push((part.path().to_owned(), text)),
+                None => {}
             }
         }
+        alias.partners.iter().try_for_each(|it| fs::write(&it.path, &it.text)).ok()?;
         Some(alias)
+    }
+
+    /// Whether the question compiles the file at `path` for itself alone.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.covered.iter().any(|it| it == path)
     }
 
     /// The file that the question names.
@@ -77,9 +97,48 @@ impl Alias {
 
     /// `reply` with the real names, also in the text of its messages.
     pub fn undo(&self, reply: String) -> String {
-        self.include.iter().chain([&self.module]).fold(reply, |reply, it| {
+        self.stand_ins().fold(reply, |reply, it| {
             reply.replace(&*it.path.to_string_lossy(), &it.original.to_string_lossy())
         })
+    }
+
+    fn stand_ins(&self) -> impl Iterator<Item = &StandIn> {
+        self.include.iter().chain([&self.module]).chain(&self.partners)
+    }
+
+    fn name_of(&self, original: &Path) -> Option<&Path> {
+        self.stand_ins().find(|it| it.original == original).map(|it| it.path.as_path())
+    }
+
+    /// The `text` of `path`, with its imports and includes leading to the stand-ins.
+    fn redirected(&self, files: &Files, root: &Root, path: &Path, mut text: String) -> String {
+        let tree = syntax::parse(&text);
+        let mut imports = syntax::imports(&tree);
+        imports.retain(|it| it.kind != ImportKind::Export);
+        let new_path = |it: &Import| self.name_of(&root.resolve_import(files, path, &it.path)?);
+        for listed in imports.chunk_by(|one, next| one.statement == next.statement).rev() {
+            let statement = listed[0].statement;
+            // Brackets take no whole path, so such a statement is spelt out.
+            if !statement.descendants().any(|it| it.kind() == NodeKind::Array) {
+                for (import, new) in listed.iter().rev().filter_map(|it| Some((it, new_path(it)?)))
+                {
+                    text.replace_range(Range::<usize>::from(import.range), &literal(new));
+                }
+            } else if listed.iter().any(|it| new_path(it).is_some()) {
+                let item = |it: &Import| {
+                    let all = if it.is_all { " {.all.}" } else { "" };
+                    let name = it.alias.map_or_default(|name| format!(" as {}", name.text()));
+                    literal(new_path(it).unwrap_or(it.path.as_ref())) + all + &name
+                };
+                let keyword =
+                    if statement.kind() == NodeKind::Include { "include" } else { "import" };
+                let mut spelt =
+                    format!("{keyword} {}", Vec::from_iter(listed.iter().map(item)).join(", "));
+                spelt.extend(statement.text().matches(['\r', '\n']));
+                text.replace_range(Range::<usize>::from(statement.range()), &spelt);
+            }
+        }
+        text
     }
 }
 
@@ -121,23 +180,15 @@ fn hide_main_module(text: &mut String) {
     }
 }
 
-/// The `text` of `path`, with `stand_in` included for its original. `None` if that is named in
-/// brackets, which take no whole path.
-fn including(
-    stand_in: &StandIn,
-    files: &Files,
-    root: &Root,
-    path: &Path,
-    mut text: String,
-) -> Option<String> {
-    let tree = syntax::parse(&text);
-    for import in syntax::imports(&tree).iter().rev().filter(|it| it.kind == ImportKind::Include) {
-        if root.resolve_import(files, path, &import.path).is_some_and(|it| it == stand_in.original)
-        {
-            let mut around = tree.covering(import.range).ancestors();
-            (!around.any(|it| it.kind() == NodeKind::Array)).then_some(())?;
-            text.replace_range(Range::<usize>::from(import.range), &literal(&stand_in.path));
-        }
-    }
-    Some(text)
+/// The rest of the query's cycle of imports. `None` unless each imports the query's module itself:
+/// a longer cycle may compile only when it is entered where the root enters it.
+fn partners(query: &Query) -> Option<Vec<&Module>> {
+    let [_, module] = query.files();
+    let imports_it = |partner: &&Module| {
+        let parts = query.modules.with_includes(partner.path());
+        parts.iter().flat_map(|it| query.modules.needs_of(it)).any(|it| it.is(module))
+    };
+    let mut partners = query.cycle();
+    partners.retain(|it| !it.is_include && !it.is(module));
+    partners.iter().all(imports_it).then_some(partners)
 }

@@ -2,6 +2,7 @@
 
 use anyhow::ensure;
 
+use super::alias::Alias;
 use super::evaluated;
 use super::hazards::piles_up_exports;
 use super::ledger::{Ledger, Staleness};
@@ -28,19 +29,22 @@ impl<'a> Recompilation<'a> {
         root: &'a Root,
         ledger: &'a Ledger,
         query: &'a Query,
-        has_alias: bool,
+        alias: Option<&Alias>,
         stale: &[(&'a Module, Staleness)],
     ) -> Recompilation<'a> {
         let (parts, cycle) = (query.parts(), query.cycle());
+        let is_aliased = |it: &Module| alias.is_some_and(|alias| alias.covers(it.path()));
         let outdated = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
         let outdated = outdated.map(|&(module, _)| module);
-        let due: Vec<_> = outdated.filter(|it| !query.files().contains(&it.path())).collect();
+        let due: Vec<_> =
+            outdated.filter(|it| !query.files().contains(&it.path()) && !is_aliased(it)).collect();
         let all = || query.modules.list().iter();
-        let is_again =
-            |it: &&Module| (ledger.is_recompiled(it) || holds(&due, it)) && !holds(&parts, it);
+        let is_again = |it: &&Module| {
+            (ledger.is_recompiled(it) || holds(&due, it)) && !holds(&parts, it) && !is_aliased(it)
+        };
         let again: Vec<_> = all().filter(is_again).collect();
         let is_fixed = |it: &&Module| match holds(&parts, it) {
-            true => !has_alias,
+            true => alias.is_none(),
             false => holds(&again, it) && (holds(&cycle, it) || root.is_in_library(it.path())),
         };
         let fixed = all().filter(is_fixed).collect();

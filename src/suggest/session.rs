@@ -22,8 +22,8 @@ use crate::process::Priority;
 use crate::project::{Graph, Root};
 use crate::vfs::Files;
 
-/// The compiler packs a file's number into 15 bits, and each alias takes one or two.
-const MAX_ALIASES: usize = 4096;
+/// The compiler packs a file's number into 15 bits, and each alias takes a few.
+const MAX_ALIASES: usize = 2048;
 
 pub struct Session {
     role: Role,
@@ -138,7 +138,8 @@ impl Session {
     /// Frees what the last question has compiled, which would otherwise stay under its alias.
     pub fn tidy(&mut self, patience: &Patience) -> anyhow::Result<()> {
         let Some(alias) = self.spent_alias.take() else { return Ok(()) };
-        self.send_as("highlight", &alias.module.path, "", patience)
+        let mut modules = [&alias.module].into_iter().chain(&alias.partners);
+        modules.try_for_each(|it| self.send_as("highlight", &it.path, "", patience))
     }
 
     fn ask_resident(
@@ -151,12 +152,12 @@ impl Session {
         let alias = Alias::of(files, &mut self.invocation, query, self.aliases);
         let stale = self.ledger.stale(&query.modules, &query.files());
         if let Some(reason) =
-            self.reason_to_replace(files, query, alias.is_some(), &stale, patience)?
+            self.reason_to_replace(files, query, alias.as_ref(), &stale, patience)?
         {
             log::debug!("replacing nimsuggest: {reason}");
             return Ok(None);
         }
-        self.refresh(query, &stale, patience)?;
+        self.refresh(query, alias.as_ref(), &stale, patience)?;
         let rewritten = alias.as_ref().map_or(&query.rewritten_parts, |it| &it.parts);
         for (path, text) in rewritten {
             // Under a false `when`, the compiler has never read it.
@@ -167,12 +168,16 @@ impl Session {
         }
         let reply = self.put(query, alias.as_ref(), patience)?;
         // Under an alias, the real files stay as they were: those that were stale still are.
-        let is_touched = |part: &Module| match alias {
-            Some(_) => stale.iter().any(|(module, _)| module.is(part.path())),
-            None => query.files().contains(&part.path()),
+        let is_touched = |file: &&Module| {
+            rewritten.iter().any(|(path, _)| file.is(path))
+                || match &alias {
+                    Some(alias) => {
+                        alias.covers(file.path()) && stale.iter().any(|it| it.0.is(file.path()))
+                    }
+                    None => query.files().iter().any(|path| file.is(path)),
+                }
         };
-        let mut touched = query.parts();
-        touched.retain(|it| is_touched(it) || rewritten.iter().any(|(path, _)| it.is(path)));
+        let touched = query.modules.list().iter().filter(is_touched);
         let is_whole = alias.is_none()
             && query.rewritten.is_none()
             && rewritten.is_empty()
@@ -235,6 +240,7 @@ impl Session {
     fn refresh(
         &mut self,
         query: &Query,
+        alias: Option<&Alias>,
         stale: &[(&Module, Staleness)],
         patience: &Patience,
     ) -> anyhow::Result<()> {
@@ -245,7 +251,9 @@ impl Session {
         {
             let path = module.path();
             let is_known = self.knows(path, patience)?;
-            if !module.is_include && !queried.contains(&path) {
+            let is_compiled_by_query =
+                queried.contains(&path) || alias.is_some_and(|it| it.covers(path));
+            if !module.is_include && !is_compiled_by_query {
                 if is_known && !self.unproven.contains(path) {
                     known.push(module);
                     continue;
@@ -323,7 +331,7 @@ impl Session {
         &mut self,
         files: &Files,
         query: &Query,
-        has_alias: bool,
+        alias: Option<&Alias>,
         stale: &[(&Module, Staleness)],
         patience: &Patience,
     ) -> anyhow::Result<Option<&'static str>> {
@@ -338,7 +346,7 @@ impl Session {
             return Ok(Some("it has been given too many file names"));
         }
         let root = &self.invocation.root;
-        let recompilation = Recompilation::new(root, &self.ledger, query, has_alias, stale);
+        let recompilation = Recompilation::new(root, &self.ledger, query, alias, stale);
         if let Some(reason) = recompilation.obstacle(&self.numbering)? {
             return Ok(Some(reason));
         }

@@ -382,17 +382,23 @@ fn types_with_instances(random: &mut Random) -> String {
 }
 
 #[test]
-fn no_type_is_taken_for_another_in_a_module_an_include_file_or_an_importer() {
+fn no_type_is_taken_for_another_in_a_module_an_importer_an_include_file_or_a_cycle() {
     let looped = |number| format!("for it in newSeq[T{number}]():\n  let v{number}x = it\n");
     let loops: String = (0..REF_TYPES).map(looped).collect();
     let mut random = Random(7);
-    for (includes, asked) in [(false, "types.nim"), (true, "loops.nim"), (false, "main.nim")] {
+    let in_cycle = format!("import ./[\n  partner]\n{loops}");
+    for (rest, asked) in [
+        (&*loops, "types.nim"),
+        (&*loops, "main.nim"),
+        ("include ./[loops]\n", "loops.nim"),
+        (&*in_cycle, "types.nim"),
+        (&*in_cycle, "partner.nim"),
+    ] {
         let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
-        let mut version = || {
-            types_with_instances(&mut random) + if includes { "include loops\n" } else { &loops }
-        };
+        let mut version = || types_with_instances(&mut random) + rest;
         project.write("types.nim", &version());
         project.write("loops.nim", &loops);
+        project.write("partner.nim", &format!("import types\n{loops}"));
         project.write("main.nim", &format!("import types\n{loops}"));
         let mut editor = Editor::start(&project, &["main.nim", "types.nim"]);
         let mut compilers = Vec::new();
