@@ -209,6 +209,7 @@ impl<'a> Names<'a> {
     fn locate(&self, symbol: Symbol) -> Option<Meaning> {
         let source = self.snapshot.files.read(&symbol.place.path).ok()?;
         let (file, offset) = (IndexedFile::new(&source), symbol.place.point.offset(source.text()));
+        let offset = moved_tuple_field(&file, &symbol, offset).unwrap_or(offset);
         let declaration = match symbol.kind.as_str() {
             // An undeclared name, which the compiler reports as declared on the spot.
             "Unknown" => return None,
@@ -258,6 +259,21 @@ impl Meaning {
         let written = self.declaration.as_ref().and_then(Declaration::documentation);
         written.or(self.symbol.as_ref().map(|it| it.documentation.clone())).unwrap_or_default()
     }
+}
+
+/// A library's generic keeps the first tuple of each shape that it was given, with the places of that
+/// time. Gives the nearest field of the name, unless `offset` still spells it.
+fn moved_tuple_field(file: &IndexedFile, symbol: &Symbol, offset: TextSize) -> Option<TextSize> {
+    let is_spelt = |it: Occurrence| same_identifier(file.spelling(it), &symbol.name);
+    (symbol.kind == "Field" && !file.occurrence_at(offset).is_some_and(is_spelt)).then_some(())?;
+    let is_of_tuple =
+        |it: Declaration| it.kind() == DeclarationKind::Field && it.object().is_none();
+    let declares = |it: &Occurrence| {
+        it.role == Role::TupleField
+            || file.declaration_at(it.range().start()).is_some_and(is_of_tuple)
+    };
+    let starts = file.occurrences_of(&symbol.name).filter(declares).map(|it| it.range().start());
+    starts.min_by_key(|start| u32::from(*start).abs_diff(offset.into()))
 }
 
 pub fn is_type(printed: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::declaration::TAKES_UNTYPED;
 use super::lookup::Site;
 use super::{Declaration, DeclarationKind as K, IndexedFile, Resolver, Role};
 
@@ -14,10 +15,15 @@ impl Resolver<'_> {
         let (mut found, mut seen) = (templates.to_vec(), FxHashSet::default());
         let mut next = 0;
         while let Some(template) = found.get(next).cloned() {
+            next += 1;
+            // Such as the `&` of `std/strformat`, which every use of `&` would lead to.
+            if template.location().as_str().starts_with('`') && is_typed_macro(&template) {
+                continue;
+            }
             (template.kind() == K::Template && found.len() <= MAX_TEMPLATES).then_some(())?;
             let file = &template.file;
             let names = file.unquoted_occurrences_in(template.range());
-            for name in names.filter(|it| it.role != Role::Declaration && !it.is_operator()) {
+            for name in names.filter(|it| it.role != Role::Declaration) {
                 let key = file.index.key(name.name);
                 let own = Site::of(file, name).nearest(key);
                 if !name.role.is_member() && own.is_some_and(|it| it.kind() == K::Parameter) {
@@ -29,8 +35,11 @@ impl Resolver<'_> {
                         .extend(namesakes.filter(|it| matches!(it.kind(), K::Template | K::Macro)));
                 }
             }
-            next += 1;
         }
         Some(found.into_iter().map(|it| it.file).collect())
     }
+}
+
+fn is_typed_macro(routine: &Declaration) -> bool {
+    routine.kind() == K::Macro && !routine.has(TAKES_UNTYPED)
 }

@@ -152,7 +152,7 @@ impl Narrowing<'_> {
         // Any other generic parameter may stand for a static value.
         let types = |it: Declaration| {
             let written = it.typed_by().and_then(|at| file.index.occurrence_from(at));
-            written.is_some_and(|it| it.name == name.name)
+            !it.is_type_inferred() && written.is_some_and(|it| it.name == name.name)
         };
         let is_type = match own.kind() {
             K::GenericParameter => own.parent().is_some_and(|it| it.parameters().any(types)),

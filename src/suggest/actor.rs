@@ -282,7 +282,9 @@ impl Worker {
     /// After the reply, so that nobody waits for it.
     fn tidy(&mut self) {
         let Some(mut running) = self.running.take() else { return };
-        match running.session.tidy(&self.patience(&running.setup, &running.slot, None)) {
+        let unwanted = Cancel::default();
+        unwanted.cancel();
+        match running.session.tidy(&self.patience(&running.setup, &running.slot, Some(&unwanted))) {
             Ok(()) => self.running = Some(running),
             Err(_) => self.report(|status| status.state = State::Stopped),
         }

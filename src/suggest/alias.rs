@@ -8,15 +8,28 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
+
+use super::focus::has_option;
 use super::invocation::Invocation;
 use super::modules::Module;
 use super::query::Query;
 use super::rewrite::literal;
-use crate::index::IndexedFile;
 use crate::project::Root;
-use crate::syntax::{self, Import, ImportKind, NodeKind, TokenKind};
-use crate::text::same_identifier;
+use crate::syntax::{self, Import, ImportKind, NodeKind};
 use crate::vfs::Files;
+
+/// The compiler packs a file's number into 15 bits, and each alias takes a few.
+const MAX_ALIASES: usize = 2048;
+const OWN_PATH: &str = "currentSourcePath";
+
+/// Those of one process.
+#[derive(Default)]
+pub struct Aliases {
+    count: usize,
+    /// The real paths, by their stand-ins' without the number.
+    originals: FxHashMap<String, String>,
+}
 
 pub struct Alias {
     pub module: StandIn,
@@ -37,10 +50,56 @@ pub struct StandIn {
     original: PathBuf,
 }
 
+impl Aliases {
+    pub fn next(
+        &mut self,
+        files: &Files,
+        invocation: &mut Invocation,
+        query: &Query,
+    ) -> Option<Alias> {
+        self.count += 1;
+        let alias = Alias::new(files, invocation, query, self.count)?;
+        for StandIn { path, original, .. } in alias.stand_ins() {
+            let stem = path.to_str()?.strip_suffix(&format!("{}~", self.count))?;
+            self.originals.insert(stem.to_owned(), original.to_str()?.to_owned());
+        }
+        Some(alias)
+    }
+
+    pub fn is_used_up(&self) -> bool {
+        self.count > MAX_ALIASES
+    }
+
+    /// `reply` with the real names, also in the text of its messages. A tuple's field may still be
+    /// that of an earlier alias, but uses in one are left to point nowhere.
+    pub fn undo(&self, mut reply: String) -> String {
+        let current = self.count.to_string();
+        for (stem, original) in &self.originals {
+            let undone = |row: &str| {
+                let mut pieces = row.split(stem);
+                let mut undone = pieces.next().unwrap_or_default().to_owned();
+                for piece in pieces {
+                    match piece.split_once('~') {
+                        Some((number, rest)) if number == current || !row.starts_with("use\t") => {
+                            undone.extend([original, rest]);
+                        }
+                        _ => undone.extend([stem, piece]),
+                    }
+                }
+                undone
+            };
+            if reply.contains(stem) {
+                reply = reply.split_inclusive('\n').map(undone).collect();
+            }
+        }
+        reply
+    }
+}
+
 impl Alias {
-    /// `None` if the module must keep its name: in a long cycle of imports, or where links cannot
-    /// be made.
-    pub fn of(
+    /// `None` if the module must keep its name: in a long cycle of imports, if a macro's registry
+    /// may hold its types, if it would see the links, or where links cannot be made.
+    fn new(
         files: &Files,
         invocation: &mut Invocation,
         query: &Query,
@@ -48,6 +107,16 @@ impl Alias {
     ) -> Option<Alias> {
         let ([own, module], root) = (query.files(), &invocation.root.clone());
         let partners = partners(query)?;
+        let others = partners.iter().flat_map(|it| query.modules.with_includes(it.path()));
+        let covered: Vec<_> = query.parts().into_iter().chain(others).collect();
+        let lists_own_folder = |it: &&Module| {
+            [OWN_PATH, "walkDir"].iter().all(|word| it.source.as_str().contains(word))
+        };
+        if covered.iter().any(lists_own_folder)
+            || query.stateful().may_keep_types(&covered, &covered)
+        {
+            return None;
+        }
         let mut stand_in = |path: &Path| {
             StandIn::new(invocation, query.modules.list().iter().find(|it| it.is(path))?, number)
         };
@@ -56,20 +125,15 @@ impl Alias {
             include: if own == module { None } else { Some(stand_in(own)?) },
             partners: partners.iter().map(|it| stand_in(it.path())).collect::<Option<_>>()?,
             parts: Vec::new(),
-            covered: Vec::new(),
+            covered: covered.iter().map(|it| it.path().to_owned()).collect(),
         };
-        let others = partners.iter().flat_map(|it| query.modules.with_includes(it.path()));
-        for part in query.parts().into_iter().chain(others) {
+        for part in covered {
             let rewritten = query.rewritten_text_of(part.path());
             let mut text = rewritten.unwrap_or(part.source.as_str()).to_owned();
-            if module != root.file {
-                hide_main_module(&mut text);
-            }
             if query.modules.needs_of(part).any(|it| alias.name_of(it.path()).is_some()) {
                 text = alias.redirected(files, root, part.path(), text);
             }
-            let Alias { module, include, partners, parts, covered } = &mut alias;
-            covered.push(part.path().to_owned());
+            let Alias { module, include, partners, parts, .. } = &mut alias;
             match include
                 .iter_mut()
                 .chain([module])
@@ -95,11 +159,14 @@ impl Alias {
         self.include.as_ref().unwrap_or(&self.module)
     }
 
-    /// `reply` with the real names, also in the text of its messages.
-    pub fn undo(&self, reply: String) -> String {
-        self.stand_ins().fold(reply, |reply, it| {
-            reply.replace(&*it.path.to_string_lossy(), &it.original.to_string_lossy())
-        })
+    /// What its module must have been compiled from once before, to be tied to its include file
+    /// and to be reordered.
+    pub fn primer(&self) -> String {
+        let reorders = self.module.text.contains("codeReordering")
+            && has_option(&syntax::parse(&self.module.text), "codeReordering");
+        let pragma = reorders.then(|| "{.experimental: \"codeReordering\".}\n".to_owned());
+        let include = self.include.as_ref().map(|it| format!("include {}\n", literal(&it.path)));
+        pragma.into_iter().chain(include).collect()
     }
 
     fn stand_ins(&self) -> impl Iterator<Item = &StandIn> {
@@ -145,14 +212,13 @@ impl Alias {
 impl StandIn {
     fn new(invocation: &mut Invocation, file: &Module, number: usize) -> Option<StandIn> {
         let (original, folder) = (file.path(), file.path().parent()?);
-        let imports = IndexedFile::new(&file.source);
-        let climbs = imports.imports().iter().map(|it| it.path.matches("..").count());
         let in_package = folder.strip_prefix(&invocation.root.working_directory);
-        let levels = climbs.chain(in_package.map(|it| it.components().count())).max();
+        let levels =
+            in_package.map_or(0, |it| it.components().count()).max(climb(file.source.as_str()));
         // Only the extension changes, so that the module keeps its name.
         let name = format!("{}~{number}~", original.file_name()?.to_str()?);
         let create = |view: &Path| fs::File::create_new(view.join(&name)).map(|_| view.join(&name));
-        let path = invocation.shadows.view_of(folder, levels.unwrap_or(0)).and_then(create);
+        let path = invocation.shadows.view_of(folder, levels).and_then(create);
         let path = path.inspect_err(|it| log::debug!("no alias for {}: {it}", original.display()));
         Some(StandIn { path: path.ok()?, text: String::new(), original: original.to_owned() })
     }
@@ -164,20 +230,12 @@ impl Drop for StandIn {
     }
 }
 
-/// A new file that a command names counts as the main module.
-fn hide_main_module(text: &mut String) {
-    const FLAG: &str = "isMainModule";
-    if !text.contains(FLAG) {
-        return;
-    }
-    let tree = syntax::parse(text);
-    for token in tree.tokens().iter().filter(|it| it.kind == TokenKind::Name) {
-        let written = &tree.text()[token.range()];
-        if same_identifier(written, FLAG) {
-            let range = Range::<usize>::from(token.range());
-            text.replace_range(range, &format!("{:1$}", "false", written.len()));
-        }
-    }
+/// At least as many folders as a path in `text` leads up.
+fn climb(text: &str) -> usize {
+    let steps = ["../", "\"..\"", "parentDir"];
+    let steps = &steps[..if text.contains(OWN_PATH) { 3 } else { 2 }];
+    let in_line = |line: &str| steps.iter().map(|step| line.matches(step).count()).sum();
+    text.lines().map(in_line).max().unwrap_or(0)
 }
 
 /// The rest of the query's cycle of imports. `None` unless each imports the query's module itself:

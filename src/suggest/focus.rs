@@ -168,7 +168,7 @@ fn removable_body(routine: Node<'_>) -> Option<TextRange> {
 }
 
 /// Whether a pragma that stands alone at the top level has `word`, as a name or as a string.
-fn has_option(tree: &Tree, word: &str) -> bool {
+pub fn has_option(tree: &Tree, word: &str) -> bool {
     let pragmas = tree.root().children().filter(|statement| statement.kind() == N::Pragma);
     pragmas.flat_map(Node::descendants).any(|it| same_identifier(it.text().trim_matches('"'), word))
 }

@@ -1,10 +1,12 @@
 //! What a compiler is asked, and what it takes to start one that can answer.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::message::Point;
 use super::modules::{Module, Modules};
+use super::stateful::Stateful;
 use crate::config::Settings;
 use crate::project::{Graph, Root, Workspace};
 use crate::text::{Text, TextSize};
@@ -103,6 +105,21 @@ impl Query {
     /// The files that are in a cycle of imports with its module.
     pub fn cycle(&self) -> Vec<&Module> {
         self.modules.leading_to(self.files()[1])
+    }
+
+    /// Tells the modules whose types something finds again by their numbers: the rest of its cycle,
+    /// or a macro's registry.
+    pub fn pinned(&self) -> impl Fn(&Module) -> bool {
+        let (cycle, stateful) = (self.cycle(), LazyCell::new(|| self.stateful()));
+        move |module| {
+            let parts = self.modules.with_includes(module.path());
+            let users = [&parts[..], &self.modules.leading_to(module.path())].concat();
+            cycle.iter().any(|it| it.is(module.path())) || stateful.may_keep_types(&parts, &users)
+        }
+    }
+
+    pub fn stateful(&self) -> Stateful {
+        Stateful::among(&Vec::from_iter(self.modules.list().iter().map(|it| &it.source)))
     }
 
     pub fn rewritten_text_of(&self, path: &Path) -> Option<&str> {

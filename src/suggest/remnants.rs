@@ -32,22 +32,21 @@ impl<'a> Recompilation<'a> {
         alias: Option<&Alias>,
         stale: &[(&'a Module, Staleness)],
     ) -> Recompilation<'a> {
-        let (parts, cycle) = (query.parts(), query.cycle());
+        let (parts, is_pinned) = (query.parts(), query.pinned());
         let is_aliased = |it: &Module| alias.is_some_and(|alias| alias.covers(it.path()));
         let outdated = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
         let outdated = outdated.map(|&(module, _)| module);
         let due: Vec<_> =
             outdated.filter(|it| !query.files().contains(&it.path()) && !is_aliased(it)).collect();
-        let all = || query.modules.list().iter();
         let is_again = |it: &&Module| {
             (ledger.is_recompiled(it) || holds(&due, it)) && !holds(&parts, it) && !is_aliased(it)
         };
-        let again: Vec<_> = all().filter(is_again).collect();
-        let is_fixed = |it: &&Module| match holds(&parts, it) {
-            true => alias.is_none(),
-            false => holds(&again, it) && (holds(&cycle, it) || root.is_in_library(it.path())),
-        };
-        let fixed = all().filter(is_fixed).collect();
+        let again: Vec<_> = query.modules.list().iter().filter(is_again).collect();
+        let keeps_numbers = |it: &&&Module| root.is_in_library(it.path()) || is_pinned(it);
+        let fixed = again.iter().filter(keeps_numbers);
+        let mut fixed: Vec<_> =
+            fixed.flat_map(|it| query.modules.with_includes(it.path())).collect();
+        fixed.extend(parts.iter().filter(|_| alias.is_none()));
         Recompilation { root, ledger, query, due, again, fixed }
     }
 

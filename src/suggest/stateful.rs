@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::modules::Module;
 use crate::index::IndexedFile;
 use crate::syntax::{Node, NodeKind as N, TokenKind as T};
 use crate::text::Name;
@@ -43,6 +44,18 @@ impl Stateful {
 
     pub fn is_used_in(&self, code: Node) -> bool {
         !self.all.is_empty() && names(code.descendants()).any(|it| self.all.contains(&it))
+    }
+
+    /// Whether `users` may leave a type of the files `declaring` with one, where a later compilation
+    /// finds it again only by its number.
+    pub fn may_keep_types(&self, declaring: &[&Module], users: &[&Module]) -> bool {
+        let index = |it: &&Module| IndexedFile::new(&it.source);
+        let is_used = |name: &Name| users.iter().map(index).any(|file| file.spells(name.as_str()));
+        self.all.iter().any(is_used)
+            && declaring
+                .iter()
+                .map(index)
+                .any(|file| file.declarations().any(|it| it.kind().is_type()))
     }
 
     /// Whether `code` is handed to one, as an argument or in a routine under its pragma.

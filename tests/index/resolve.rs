@@ -471,10 +471,14 @@ fn a_call_may_declare_only_what_the_templates_that_it_reaches_do() {
 #- declaring.nim
 template declare*() {.dirty.} =
   let key = 'k'
+template `?>`*(value: char, body: untyped) =
+  let key {.inject.} = value
+  body
 #- relaying.nim
 import declaring
 template relay*() = declare()
 template run*(routine: untyped) = routine()
+template keyed*(body: untyped) = 'k' ?> body
 #- main.nim
 import declaring, relaying
 proc asserted(key: int) =
@@ -486,11 +490,14 @@ proc relayed(key: int) =
 proc handed(key: int) =
   run(declare)
   echo $0key
+proc wrapped(key: int) =
+  keyed: echo $0key
 ",
         expect![[r#"
             key is main.nim:2 key: int
             key may be main.nim:5 key: int
             key may be main.nim:8 key: int
+            key may be main.nim:11 key: int
         "#]],
     );
 }

@@ -213,6 +213,7 @@ proc use[T; N](it: T, kind: typedesc, sized: array[N, int]) =
   discard $0label9(T) & $0label9(kind) & $0label9(typeof(it)) & T.$0label9
   discard $0label9(N) & $0label9(it)
   var copy: typeof(T.$0label9)
+proc preset[C: static Cup](cup = C): string = $0label9(C)
 ",
         expect![[r#"
             label9 [5, 3]!
@@ -222,6 +223,7 @@ proc use[T; N](it: T, kind: typedesc, sized: array[N, int]) =
             label9 [5, 4, 3]!
             label9 [5, 4, 3]!
             label9 [2, 5, 3]
+            label9 [5, 4, 3]!
         "#]],
     );
 }

@@ -22,6 +22,7 @@ mod moving;
 mod navigation;
 mod opening;
 mod protocol;
+mod recompiling;
 mod renaming;
 mod settings;
 mod testing;

@@ -29,6 +29,7 @@ while read -r verb place; do
   case $verb in
     project) echo "$root" ;;
     known) echo true ;;
+    highlight) ;;
     *) {on_question} ;;
   esac
   echo '!EOF!'
@@ -92,7 +93,7 @@ fn a_question_that_kills_is_tried_once_more_and_then_never_for_that_text() {
     let log = log_of(&project, editor);
     // The second text gets two tries if a child was started ahead of its question.
     std::assert_matches!(log.matches("last command: ").count(), 3 | 4, "{log}");
-    assert_has(log.split("last command: ").nth(1).unwrap(), "main.nim\";");
+    assert_has(log.split("last command: ").nth(1).unwrap(), "main.nim~");
     assert_has(log.split(" stderr: ").nth(1).unwrap().trim_start(), "gave up in");
 }
 

@@ -1,29 +1,27 @@
 //! One nimsuggest from start to end: brings it up to date, then puts a query to it.
 
+mod catching_up;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
-use super::alias::Alias;
+use super::alias::{Alias, Aliases};
 use super::invocation::Invocation;
-use super::ledger::{Ledger, Staleness};
+use super::ledger::Ledger;
 use super::message::Point;
 use super::modules::Module;
 use super::numbering::{Numbering, PRELUDE};
 use super::opening::Opening;
 use super::pipe::{Failure, Patience, Pipe};
 use super::query::{Query, Role, Setup, has_v4};
-use super::remnants::Recompilation;
-use super::rewrite::{importing, literal};
+use super::rewrite::importing;
 use super::wire::{self, NOWHERE, Reply};
-use crate::process::Priority;
+use crate::process::{Priority, TempFailure};
 use crate::project::{Graph, Root};
 use crate::vfs::Files;
-
-/// The compiler packs a file's number into 15 bits, and each alias takes a few.
-const MAX_ALIASES: usize = 2048;
 
 pub struct Session {
     role: Role,
@@ -37,7 +35,7 @@ pub struct Session {
     unproven: FxHashSet<PathBuf>,
     probes: usize,
     numbering: Numbering,
-    aliases: usize,
+    aliases: Aliases,
     /// The last question's, until the compiler has been made to forget it.
     spent_alias: Option<Alias>,
     /// If it was started on an [`Opening`], the files that only the rest of the root leads to.
@@ -105,7 +103,7 @@ impl Session {
             unproven,
             probes: 0,
             numbering: Numbering::default(),
-            aliases: 0,
+            aliases: Aliases::default(),
             spent_alias: None,
             left_out,
             scale,
@@ -148,8 +146,7 @@ impl Session {
         query: &Query,
         patience: &Patience,
     ) -> anyhow::Result<Option<Reply>> {
-        self.aliases += 1;
-        let alias = Alias::of(files, &mut self.invocation, query, self.aliases);
+        let alias = self.aliases.next(files, &mut self.invocation, query);
         let stale = self.ledger.stale(&query.modules, &query.files());
         if let Some(reason) =
             self.reason_to_replace(files, query, alias.as_ref(), &stale, patience)?
@@ -195,7 +192,7 @@ impl Session {
     ) -> anyhow::Result<Reply> {
         let line = match alias {
             Some(alias) => {
-                self.tie_include(alias, patience)?;
+                self.prime(alias, query, patience)?;
                 let shadow = self.invocation.shadows.add("asked.nim", &alias.asked().text)?;
                 wire::command(query.verb, &alias.asked().path, Some(&shadow), query.at)?
             }
@@ -209,19 +206,33 @@ impl Session {
         };
         let started = Instant::now();
         let said = self.pipe.send(&(line + &query.arguments), patience)?;
-        let mut reply = Reply::parse(&alias.iter().fold(said, |said, it| it.undo(said)));
+        let mut reply = Reply::parse(&self.aliases.undo(said));
         reply.took = started.elapsed();
         reply.places_mut().for_each(|place| self.invocation.unstage(place));
         Ok(reply)
     }
 
-    /// Has the compiler learn which module the alias of an include file is part of.
-    fn tie_include(&mut self, alias: &Alias, patience: &Patience) -> anyhow::Result<()> {
-        let Some(include) = &alias.include else { return Ok(()) };
-        let module = &alias.module;
-        let only_it = format!("include {}\n", literal(&include.path));
-        self.send_as("highlight", &module.path, &only_it, patience)?;
-        self.send_as("mod", &module.path, &module.text, patience)
+    /// Has the compiler meet the alias before the question. A new file that a command names would
+    /// count as the main module, so any other is imported.
+    fn prime(&mut self, alias: &Alias, query: &Query, patience: &Patience) -> anyhow::Result<()> {
+        let (module, primer) = (&alias.module, alias.primer());
+        if query.files()[1] != self.invocation.root.file {
+            if !primer.is_empty() {
+                std::fs::write(&module.path, primer).map_err(TempFailure::from)?;
+            }
+            self.load(&[&module.path], patience)?;
+        } else if !primer.is_empty() {
+            self.send_as("highlight", &module.path, &primer, patience)?;
+        }
+        match alias.include {
+            Some(_) => self.send_as("mod", &module.path, &module.text, patience),
+            None => Ok(()),
+        }
+    }
+
+    fn load(&mut self, modules: &[&Path], patience: &Patience) -> anyhow::Result<()> {
+        let probe = self.invocation.shadows.add("probe.nim", &self.importing(modules))?;
+        self.pipe.send(&wire::command("def", &probe, None, NOWHERE)?, patience).map(drop)
     }
 
     fn send_as(
@@ -233,137 +244,6 @@ impl Session {
     ) -> anyhow::Result<()> {
         let shadow = self.invocation.shadows.add("aliased.nim", text)?;
         self.pipe.send(&wire::command(verb, alias, Some(&shadow), NOWHERE)?, patience).map(drop)
-    }
-
-    /// Tells the compiler what has changed, and has it compile what the query's module imports.
-    /// Left to itself it would compile those in the wrong order, and without routine bodies.
-    fn refresh(
-        &mut self,
-        query: &Query,
-        alias: Option<&Alias>,
-        stale: &[(&Module, Staleness)],
-        patience: &Patience,
-    ) -> anyhow::Result<()> {
-        let (queried, cycle) = (query.files(), query.cycle());
-        let (mut known, mut unknown) = (Vec::new(), Vec::new());
-        for &(module, staleness) in
-            stale.iter().filter(|(module, _)| !module.is(query.source.path()))
-        {
-            let path = module.path();
-            let is_known = self.knows(path, patience)?;
-            let is_compiled_by_query =
-                queried.contains(&path) || alias.is_some_and(|it| it.covers(path));
-            if !module.is_include && !is_compiled_by_query {
-                if is_known && !self.unproven.contains(path) {
-                    known.push(module);
-                    continue;
-                }
-                unknown.extend((is_known || query.is_imported_directly(module)).then_some(path));
-            }
-            if is_known && staleness != Staleness::Inherited {
-                self.tell("mod", module, patience)?;
-            }
-        }
-        // By name, since only that clears the instances of the module's earlier generics.
-        for module in known {
-            // The rest of a cycle finds its types again by their numbers.
-            let prelude = match cycle.iter().any(|it| it.is(module.path())) {
-                true => String::new(),
-                false => self.numbering.advance(&query.modules.with_includes(module.path())),
-            };
-            self.invocation.shadows.add(PRELUDE, &prelude)?;
-            let outcome = self.tell("def", module, patience);
-            self.invocation.shadows.add(PRELUDE, "").and(outcome)?;
-        }
-        let [_, module] = queried;
-        if self.unproven.contains(module) || !self.knows(module, patience)? {
-            unknown.push(module);
-        }
-        if !unknown.is_empty() {
-            let probe = self.invocation.shadows.add("probe.nim", &self.importing(&unknown))?;
-            self.pipe.send(&wire::command("def", &probe, None, NOWHERE)?, patience)?;
-        }
-        for path in unknown {
-            self.unproven.remove(path);
-            self.known.insert(path.to_owned());
-        }
-        self.ledger.compiled(&query.modules, stale.iter().map(|&(module, _)| module), true);
-        Ok(())
-    }
-
-    /// Loads the query's modules that the root does not reach. False if any file has changed.
-    fn extend(
-        &mut self,
-        files: &Files,
-        query: &Query,
-        patience: &Patience,
-    ) -> anyhow::Result<bool> {
-        let stale = self.ledger.stale(&query.modules, &[]);
-        let is_loadable = |&(module, staleness): &(&Module, Staleness)| {
-            staleness == Staleness::New
-                && (self.known.contains(module.path()) || !files.is_unsaved(&module.source))
-        };
-        if !stale.iter().all(is_loadable) {
-            return Ok(false);
-        }
-        let new = stale.iter().map(|&(module, _)| module);
-        let starts = new.clone().filter(|module| query.starts.iter().any(|start| module.is(start)));
-        // Only the file that a command names counts as the main module.
-        let (programs, libraries): (Vec<_>, Vec<_>) =
-            starts.partition(|module| module.source.as_str().contains("isMainModule"));
-        let libraries: Vec<_> = libraries.iter().map(|module| module.path()).collect();
-        let imports = (!libraries.is_empty()).then(|| self.importing(&libraries));
-        let includes = programs.iter().map(|it| format!("include {}\n", literal(it.path())));
-        for text in imports.into_iter().chain(includes) {
-            // Only `con` and `sug` load an unknown file, but they skip routine bodies.
-            self.probes += 1;
-            let probe = self.invocation.shadows.add(&format!("probe{}.nim", self.probes), "")?;
-            self.pipe.send(&wire::command("con", &probe, None, NOWHERE)?, patience)?;
-            let line = self.command("chkFile", &probe, Some(&text), NOWHERE)?;
-            self.pipe.send(&line, patience)?;
-        }
-        self.ledger.loaded(&query.modules, new);
-        Ok(true)
-    }
-
-    /// Why no command could bring this process up to date, if none could.
-    fn reason_to_replace(
-        &mut self,
-        files: &Files,
-        query: &Query,
-        alias: Option<&Alias>,
-        stale: &[(&Module, Staleness)],
-        patience: &Patience,
-    ) -> anyhow::Result<Option<&'static str>> {
-        let [_, own] = query.files();
-        if !self.left_out.is_empty()
-            && (stale.iter().any(|(module, _)| self.left_out.contains(module.path()))
-                || !self.knows(own, patience)?)
-        {
-            return Ok(Some("it was started on too little of its root"));
-        }
-        if self.aliases > MAX_ALIASES {
-            return Ok(Some("it has been given too many file names"));
-        }
-        let root = &self.invocation.root;
-        let recompilation = Recompilation::new(root, &self.ledger, query, alias, stale);
-        if let Some(reason) = recompilation.obstacle(&self.numbering)? {
-            return Ok(Some(reason));
-        }
-        for (module, _) in stale.iter().filter(|(module, _)| !module.is(query.source.path())) {
-            // Naming an unknown file compiles it as a program, whatever it really is.
-            if files.is_unsaved(&module.source) && !self.knows(module.path(), patience)? {
-                return Ok(Some("it has never read a file that is now unsaved"));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Gives the compiler the true text of `module`, with a command that looks for nothing.
-    fn tell(&mut self, verb: &str, module: &Module, patience: &Patience) -> anyhow::Result<()> {
-        let text = module.source.is_open().then(|| module.source.as_str());
-        let line = self.command(verb, module.path(), text, NOWHERE)?;
-        self.pipe.send(&line, patience).map(drop)
     }
 
     fn knows(&mut self, path: &Path, patience: &Patience) -> anyhow::Result<bool> {

@@ -1,0 +1,214 @@
+//! Compiling a module again, under whatever name, gives what compiling it once would.
+
+use crate::editor::Editor;
+use crate::support::{Project, Random};
+
+const REF_TYPES: usize = 14;
+
+/// Types whose numbers depend on whether the instances in their fields have been made before.
+fn types_with_instances(random: &mut Random) -> String {
+    let mut code = String::from("import std/[options, tables]\ntype\n");
+    for number in 0..REF_TYPES {
+        code += &format!("  T{number}* = ref object\n");
+        for field in 0..=random.below(3) {
+            let other = random.below(REF_TYPES);
+            let (list, option) = (format!("seq[T{other}]"), format!("Option[T{other}]"));
+            let kinds = ["int", "string", "Table[string, int]", "Option[char]", &list, &option];
+            code += &format!("    f{field}: {}\n", kinds[random.below(kinds.len())]);
+        }
+    }
+    code
+}
+
+#[test]
+fn no_type_is_taken_for_another_in_a_module_an_importer_an_include_file_or_a_cycle() {
+    let looped = |number| format!("for it in newSeq[T{number}]():\n  let v{number}x = it\n");
+    let loops: String = (0..REF_TYPES).map(looped).collect();
+    let mut random = Random(7);
+    let in_cycle = format!("import ./[\n  partner]\n{loops}");
+    for (rest, asked) in [
+        (&*loops, "types.nim"),
+        (&*loops, "main.nim"),
+        ("include ./[loops]\n", "loops.nim"),
+        (&*in_cycle, "types.nim"),
+        (&*in_cycle, "partner.nim"),
+    ] {
+        let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
+        let mut version = || types_with_instances(&mut random) + rest;
+        project.write("types.nim", &version());
+        project.write("loops.nim", &loops);
+        project.write("partner.nim", &format!("import types\n{loops}"));
+        project.write("main.nim", &format!("import types\n{loops}"));
+        let mut editor = Editor::start(&project, &["main.nim", "types.nim"]);
+        let mut compilers = Vec::new();
+        for _ in 0..4 {
+            for number in 0..REF_TYPES {
+                let hover = editor.hover(asked, &format!("let $0v{number}x"));
+                assert_eq!(hover, format!("let v{number}x: T{number}"), "in {asked}");
+            }
+            compilers.push(editor.compiler());
+            editor.set_text("types.nim", &version());
+        }
+        assert!(compilers.iter().all(|it| *it == compilers[0]), "restarted for {asked}");
+    }
+}
+
+#[test]
+fn a_routine_that_runs_at_compile_time_is_not_taken_for_its_neighbour() {
+    let project = Project::new(
+        "\
+#- sizes.nim
+const first = 0
+proc small*(): auto = 1
+proc large*(): auto = 2
+#- main.nim
+import sizes
+let cells = default((array[small(), int], array[large(), int]))
+",
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "sizes.nim"]);
+    for added in 0..6 {
+        let hover = editor.hover("main.nim", "let $0cells");
+        assert_eq!(hover, "let cells: (array[0..0, int], array[0..1, int])");
+        editor.replace("sizes.nim", "const first", &format!("const more{added} = 0\nconst first"));
+    }
+}
+
+#[test]
+fn a_module_is_the_main_one_only_if_it_is_the_root() {
+    let code = "import roles\nlet role = ownRole()\n";
+    let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
+    project.write("roles.nim", "template ownRole*(): untyped = (when isMainModule: 'm' else: 0)\n");
+    project.write("library.nim", code);
+    project.write("main.nim", &format!("import library\n{code}"));
+    let mut editor = Editor::start(&project, &["main.nim", "library.nim"]);
+    assert_eq!(editor.hover("library.nim", "let $0role"), "let role: int");
+    assert_eq!(editor.hover("main.nim", "let $0role"), "let role: char");
+}
+
+#[test]
+fn an_include_file_finds_what_is_beside_it() {
+    let project = Project::new(
+        r#"
+#- main.nimble
+bin = @["main"]
+#- main.nim
+include parts/outer, parts/[listed]
+include parts/reading
+#- parts/outer.nim
+include inner
+#- parts/inner.nim
+import helper, std/[math]
+include innermost
+let imported = (help(), deepest, sqrt(1.0))
+#- parts/innermost.nim
+let deepest = true
+#- parts/helper.nim
+proc help*(): auto = 'h'
+#- parts/listed.nim
+let listed = (help(), 1)
+#- parts/reading.nim
+let read = default(array[staticRead("data.txt")[0..2].len, int])
+#- parts/data.txt
+abc
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    for (file, name, wanted) in [
+        ("inner", "imported", "(char, bool, float64)"),
+        ("listed", "listed", "(char, int)"),
+        ("reading", "read", "array[0..2, int]"),
+        ("inner", "imported", "(char, bool, float64)"),
+    ] {
+        let hover = editor.hover(&format!("parts/{file}.nim"), &format!("let $0{name}"));
+        assert_eq!(hover, format!("let {name}: {wanted}"));
+    }
+}
+
+#[test]
+fn a_tuples_field_is_found_through_an_instance_from_an_earlier_question() {
+    let project = Project::new("import std/options\n# here\n");
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    editor.replace("main.nim", "# here", "let one = some((count: 1))\necho one.get.count");
+    for _ in 0..2 {
+        assert_eq!(editor.definition("main.nim", "get.$0count"), "main.nim:2 count");
+        editor.replace("main.nim", "echo", "discard\necho");
+    }
+    editor.replace("main.nim", "let one", "let before = 0\nlet one");
+    assert_eq!(editor.definition("main.nim", "get.$0count"), "main.nim:3 count");
+}
+
+#[test]
+fn reordered_code_knows_what_follows() {
+    let code = "\
+{.experimental: \"codeReordering\".}
+proc early*() =
+  let made = late()
+proc late(): char = 'a'
+";
+    let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
+    project.write("library.nim", code);
+    project.write("main.nim", &format!("{code}import library\n"));
+    let mut editor = Editor::start(&project, &["main.nim", "library.nim"]);
+    for file in ["main.nim", "library.nim"] {
+        assert_eq!(editor.hover(file, "let $0made"), "let made: char");
+    }
+}
+
+#[test]
+fn a_type_in_a_macros_registry_stays_the_modules_own() {
+    let project = Project::new(
+        r#"
+#- registry.nim
+import std/macros
+var kinds {.compileTime.}: seq[NimNode]
+macro register*(kind: typed) = kinds.add kind
+macro first*(): untyped = newCall("default", kinds[0])
+macro last*(): untyped = newCall("default", kinds[1])
+#- cats.nim
+type Cat* = object
+const lives = 9
+#- kinds.nim
+import registry, cats
+type Dog = object
+register(Cat)
+register(Dog)
+proc purr*(cat: Cat): auto = 1
+proc bark(dog: Dog): auto = purr(Cat())
+let own = bark(last())
+#- main.nim
+import registry, kinds
+let imported = purr(first())
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "kinds.nim", "cats.nim"]);
+    for (literal, kind) in [("'a'", "char"), ("true", "bool")] {
+        editor.replace("kinds.nim", "Cat): auto = ", &format!("Cat): auto = {literal} # "));
+        editor.replace("cats.nim", "= 9", "= 9 + 9");
+        assert_eq!(editor.hover("kinds.nim", "let $0own"), format!("let own: {kind}"));
+        assert_eq!(editor.hover("main.nim", "let $0imported"), format!("let imported: {kind}"));
+    }
+}
+
+#[test]
+fn compile_time_code_finds_the_files_beside_and_above_its_module() {
+    let project = Project::new(
+        r#"
+#- main.nim
+import std/os, listing
+let read = default(array[staticRead("../above.txt").len, int])
+#- listing.nim
+import std/[os, strutils]
+const count = block:
+  var count = 0
+  for kind, path in walkDir(currentSourcePath().parentDir):
+    if kind == pcFile and path.endsWith(".nim"): inc count
+  count
+let listed = default(array[count, int])
+"#,
+    );
+    project.write("../above.txt", "abc");
+    let mut editor = Editor::start(&project, &["main.nim", "listing.nim"]);
+    assert_eq!(editor.hover("main.nim", "let $0read"), "let read: array[0..2, int]");
+    assert_eq!(editor.hover("listing.nim", "let $0listed"), "let listed: array[0..1, int]");
+}
