@@ -406,8 +406,7 @@ echo pick('a')
         .stderr(std::fs::File::create(&log).unwrap());
     let mut editor = setup.start();
     editor.open(MAIN);
-    let expected = if is_nim_1() { "let doubled = twice(1)" } else { "let doubled: int" };
-    assert_eq!(editor.hover(MAIN, "let $0doubled"), expected);
+    assert_eq!(editor.hover(MAIN, "let $0doubled"), "let doubled: int");
     assert!(editor.definition(MAIN, "$0twice(1)").contains("main.nim:1 twice"));
     let commands = std::fs::read_to_string(log).unwrap();
     assert!(
