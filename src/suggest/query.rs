@@ -46,6 +46,8 @@ pub struct Query {
     /// The modules to have compiled. That of `source` comes first.
     pub starts: Vec<PathBuf>,
     pub modules: Arc<Modules>,
+    /// For an expansion, the files that lead to `source`.
+    pub importers: Vec<Arc<Source>>,
 }
 
 impl Setup {

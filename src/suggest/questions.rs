@@ -280,7 +280,10 @@ impl<'a> Compiler<'a> {
         if let Some(answer) = actor.shared.answers.get(key) {
             return Ok(answer?);
         }
+        let importers = (role == Role::Expansion).then(|| self.graph.importers_of(path));
+        let importers = importers.into_iter().flatten().filter_map(|it| self.graph.source(it));
         let mut query = Query {
+            importers: importers.cloned().collect(),
             verb,
             source: self.source.clone(),
             rewritten: text.map(str::to_owned),

@@ -41,3 +41,29 @@ impl FolderView {
         Ok(&self.path)
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use crate::vfs::Shadows;
+
+    use super::*;
+
+    #[test]
+    fn a_view_follows_its_folder_and_never_changes_it() {
+        let project = tempfile::tempdir().unwrap();
+        let (top, inner) = (project.path(), project.path().join("src"));
+        fs::create_dir(&inner).unwrap();
+        fs::write(inner.join("old.nim"), "old").unwrap();
+        let mut shadows = Shadows::new().unwrap();
+        // Here `src` is a link, and in the next view a folder to write in.
+        shadows.view_of(top, 0).unwrap();
+        fs::write(shadows.view_of(&inner, 0).unwrap().join("private.nim"), "").unwrap();
+        fs::write(top.join("new.nim"), "new").unwrap();
+        let view = shadows.view_of(&inner, 1).unwrap();
+        let read = |path| fs::read_to_string(view.join(path)).unwrap();
+        assert_eq!([read("old.nim"), read("../new.nim")], ["old", "new"]);
+        drop(shadows);
+        let left = Vec::from_iter(fs::read_dir(&inner).unwrap().map(|it| it.unwrap().file_name()));
+        assert_eq!(left, ["old.nim"]);
+    }
+}

@@ -96,3 +96,34 @@ greet(copied("a")[0])
     assert!(of_routine.contains("# ARC expansion") && !of_routine.contains("# Expansion"));
     assert_eq!(project.root.read_dir().unwrap().count(), 1);
 }
+
+#[test]
+fn a_template_expands_far_from_the_root_and_in_an_include_file() {
+    let project = Project::new(
+        r#"
+#- main.nimble
+bin = @["main"]
+#- main.nim
+import near
+#- near.nim
+import middle
+#- middle.nim
+import far
+#- far.nim
+template shout(text: string) = stderr.write(text)
+shout("module")
+include part
+#- part.nim
+shout("part")
+shout("again")
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    // The nimsuggest of 1.6 cannot expand.
+    let asked = [("part.nim", "part"), ("far.nim", "module"), ("part.nim", "again")];
+    for (file, text) in asked.into_iter().filter(|_| !is_nim_1()) {
+        let params = editor.at(file, &format!("$0shout(\"{text}"));
+        let found = editor.request("extension/macroExpand", params);
+        assert_eq!(found["content"], format!("write(stderr, \"{text}\")"));
+    }
+}

@@ -102,6 +102,23 @@ impl Session {
         Ok(true)
     }
 
+    /// `expand` compiles the root again, which gets to the query's file only through outdated modules.
+    /// It outdates just that file, if it is a module, and its direct importers.
+    pub(super) fn outdate_importers(
+        &mut self,
+        query: &Query,
+        patience: &Patience,
+    ) -> anyhow::Result<()> {
+        for source in &query.importers {
+            // Only a new text counts as a change.
+            self.probes += 1;
+            let text = format!("{}\n# {}\n", source.as_str(), self.probes);
+            let line = self.command("changed", source.path(), Some(&text), NOWHERE)?;
+            self.pipe.send(&line, patience)?;
+        }
+        Ok(())
+    }
+
     /// Why no command could bring this process up to date, if none could.
     pub(super) fn reason_to_replace(
         &mut self,

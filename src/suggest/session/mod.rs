@@ -127,6 +127,9 @@ impl Session {
             self.ask_resident(files, query, patience)?
         } else {
             let is_current = self.extend(files, query, patience)?;
+            if is_current {
+                self.outdate_importers(query, patience)?;
+            }
             is_current.then(|| self.put(query, None, patience)).transpose()?
         };
         self.is_used |= reply.is_some();
