@@ -201,10 +201,10 @@ fn a_compiler_that_outgrows_the_budget_is_killed_even_behind_a_launcher() {
 #[test]
 fn a_compiler_that_has_grown_is_replaced_while_idle() {
     let project = Project::new(CODE);
-    // The pipe holds little, so all has been read once `head` ends.
+    // The pipe holds little, so all has been read once `head` ends. Later commands are answered too.
     let grows = format!(
-        "{{ head -c 240000000 /dev/zero; {{ {ANSWER}; echo '!EOF!'; }} >&4; sleep 600; }} \
-         | tail -n 1 >/dev/null"
+        "[ $verb = chk ] || {{ {{ head -c 240000000 /dev/zero; {{ {ANSWER}; echo '!EOF!'; }} >&4; \
+         sleep 600; }} | tail -n 1 >/dev/null & continue; }}"
     );
     let mut editor =
         start(with_scripts(&project, "", &format!("exec 4>&1\n{}", nimsuggest(&grows))));
@@ -215,6 +215,7 @@ fn a_compiler_that_has_grown_is_replaced_while_idle() {
         is_running(status) && status["nimsuggestInstances"][0]["pid"] != grown
     });
     assert_eq!(editor.messages(), NONE);
+    assert_has(log_of(&project, editor), "replacing nimsuggest, which has grown");
 }
 
 #[test]
