@@ -14,7 +14,7 @@ use super::focus::has_option;
 use super::invocation::Invocation;
 use super::modules::Module;
 use super::query::Query;
-use super::rewrite::literal;
+use super::rewrite::{importing, literal};
 use crate::project::Root;
 use crate::syntax::{self, Import, ImportKind, NodeKind};
 use crate::vfs::Files;
@@ -32,11 +32,13 @@ pub struct Aliases {
 }
 
 pub struct Alias {
-    pub module: StandIn,
-    /// For a question in an include file, which the compiler ties to its first includer for good.
-    pub include: Option<StandIn>,
-    /// The modules that it imports and that import it, which would otherwise hold the real types.
-    pub partners: Vec<StandIn>,
+    /// What the question compiles: its module, or the one that leads into its cycle of imports.
+    pub host: StandIn,
+    /// What it names, if that is another file. The compiler ties a file to its first includer for
+    /// good, also one that later turns out to be a module.
+    pub guest: Option<StandIn>,
+    /// The other modules of the query's unit.
+    partners: Vec<StandIn>,
     /// New texts for the other files of all these, which keep their names.
     pub parts: Vec<(PathBuf, String)>,
     /// The real names of all those files, whether their texts are new or not.
@@ -47,7 +49,7 @@ pub struct Alias {
 pub struct StandIn {
     pub path: PathBuf,
     pub text: String,
-    original: PathBuf,
+    pub original: PathBuf,
 }
 
 impl Aliases {
@@ -97,8 +99,8 @@ impl Aliases {
 }
 
 impl Alias {
-    /// `None` if the module must keep its name: in a long cycle of imports, if a macro's registry
-    /// may hold its types, if it would see the links, or where links cannot be made.
+    /// `None` if the module must keep its name: if a macro's registry can find its types again, if it
+    /// would see the links, or where links cannot be made.
     fn new(
         files: &Files,
         invocation: &mut Invocation,
@@ -106,24 +108,26 @@ impl Alias {
         number: usize,
     ) -> Option<Alias> {
         let ([own, module], root) = (query.files(), &invocation.root.clone());
-        let partners = partners(query)?;
-        let others = partners.iter().flat_map(|it| query.modules.with_includes(it.path()));
-        let covered: Vec<_> = query.parts().into_iter().chain(others).collect();
+        let (unit, covered) = (query.unit(), query.unit_files());
         let lists_own_folder = |it: &&Module| {
             [OWN_PATH, "walkDir"].iter().all(|word| it.source.as_str().contains(word))
         };
-        if covered.iter().any(lists_own_folder)
-            || query.stateful().may_keep_types(&covered, &covered)
-        {
+        if covered.iter().any(lists_own_folder) || query.is_registered() && !query.may_swap() {
             return None;
         }
+        // A cycle may compile only from where the root enters it. Only a host can be reordered.
+        let entry = query.ties.entry.as_deref().filter(|it| unit.iter().any(|one| one.is(it)));
+        let host = entry
+            .filter(|_| unit.first().is_some_and(|it| !reorders(it.source.as_str())))
+            .unwrap_or(module);
+        let partners = unit.iter().filter(|it| !it.is(host) && !it.is(own));
         let mut stand_in = |path: &Path| {
             StandIn::new(invocation, query.modules.list().iter().find(|it| it.is(path))?, number)
         };
         let mut alias = Alias {
-            module: stand_in(module)?,
-            include: if own == module { None } else { Some(stand_in(own)?) },
-            partners: partners.iter().map(|it| stand_in(it.path())).collect::<Option<_>>()?,
+            host: stand_in(host)?,
+            guest: if own == host { None } else { Some(stand_in(own)?) },
+            partners: partners.map(|it| stand_in(it.path())).collect::<Option<_>>()?,
             parts: Vec::new(),
             covered: covered.iter().map(|it| it.path().to_owned()).collect(),
         };
@@ -133,17 +137,17 @@ impl Alias {
             if query.modules.needs_of(part).any(|it| alias.name_of(it.path()).is_some()) {
                 text = alias.redirected(files, root, part.path(), text);
             }
-            let Alias { module, include, partners, parts, .. } = &mut alias;
-            match include
-                .iter_mut()
-                .chain([module])
-                .chain(partners)
-                .find(|it| part.is(&it.original))
-            {
+            let Alias { host, guest, partners, parts, .. } = &mut alias;
+            match guest.iter_mut().chain([host]).chain(partners).find(|it| part.is(&it.original)) {
                 Some(stand_in) => stand_in.text = text,
                 None if text != part.source.as_str() => parts.push((part.path().to_owned(), text)),
                 None => {}
             }
+        }
+        // The host may lead to the module only under a false `when`.
+        if host != module {
+            let import = importing(alias.name_of(module).into_iter());
+            alias.host.text.extend(["\n", &import]);
         }
         alias.partners.iter().try_for_each(|it| fs::write(&it.path, &it.text)).ok()?;
         Some(alias)
@@ -156,21 +160,19 @@ impl Alias {
 
     /// The file that the question names.
     pub fn asked(&self) -> &StandIn {
-        self.include.as_ref().unwrap_or(&self.module)
+        self.guest.as_ref().unwrap_or(&self.host)
     }
 
-    /// What its module must have been compiled from once before, to be tied to its include file
-    /// and to be reordered.
+    /// What the host must have been compiled from once before, to be tied to its guest and to be
+    /// reordered.
     pub fn primer(&self) -> String {
-        let reorders = self.module.text.contains("codeReordering")
-            && has_option(&syntax::parse(&self.module.text), "codeReordering");
-        let pragma = reorders.then(|| "{.experimental: \"codeReordering\".}\n".to_owned());
-        let include = self.include.as_ref().map(|it| format!("include {}\n", literal(&it.path)));
-        pragma.into_iter().chain(include).collect()
+        let pragma = "{.experimental: \"codeReordering\".}\n";
+        let include = self.guest.as_ref().map(|it| format!("include {}\n", literal(&it.path)));
+        reorders(&self.host.text).then(|| pragma.to_owned()).into_iter().chain(include).collect()
     }
 
-    fn stand_ins(&self) -> impl Iterator<Item = &StandIn> {
-        self.include.iter().chain([&self.module]).chain(&self.partners)
+    pub fn stand_ins(&self) -> impl Iterator<Item = &StandIn> {
+        [&self.host].into_iter().chain(&self.guest).chain(&self.partners)
     }
 
     fn name_of(&self, original: &Path) -> Option<&Path> {
@@ -238,15 +240,6 @@ fn climb(text: &str) -> usize {
     text.lines().map(in_line).max().unwrap_or(0)
 }
 
-/// The rest of the query's cycle of imports. `None` unless each imports the query's module itself:
-/// a longer cycle may compile only when it is entered where the root enters it.
-fn partners(query: &Query) -> Option<Vec<&Module>> {
-    let [_, module] = query.files();
-    let imports_it = |partner: &&Module| {
-        let parts = query.modules.with_includes(partner.path());
-        parts.iter().flat_map(|it| query.modules.needs_of(it)).any(|it| it.is(module))
-    };
-    let mut partners = query.cycle();
-    partners.retain(|it| !it.is_include && !it.is(module));
-    partners.iter().all(imports_it).then_some(partners)
+fn reorders(text: &str) -> bool {
+    text.contains("codeReordering") && has_option(&syntax::parse(text), "codeReordering")
 }

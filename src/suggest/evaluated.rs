@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::Ledger;
 use super::modules::Module;
@@ -21,10 +21,15 @@ use crate::vfs::Source;
 /// The names in one file that the compiler evaluates.
 struct Evaluated(Vec<TextRange>);
 
+/// One file's routines that have the compiler evaluate an argument.
+struct StaticTakers(Vec<Name>);
+
 /// Follows names from what is evaluated to what it may use. Any namesake counts.
 struct Walk<'a> {
     /// In the order of compilation.
     files: Vec<(&'a Module, IndexedFile)>,
+    /// Those that are compiled again.
+    changing: Vec<&'a Module>,
     /// Each name with whether a routine that the machine keeps uses it, and how many of the files
     /// may declare it.
     pending: Vec<(Name, bool, usize)>,
@@ -67,7 +72,8 @@ pub fn is_outdated(
     let is_own = |module: &&Module| module.source.is_open() || !root.is_in_library(module.path());
     let files =
         modules.iter().filter(is_own).map(|it| (it, IndexedFile::new(&it.source))).collect();
-    Walk { files, pending: Vec::new(), seen: FxHashMap::default() }
+    let changing = [renumbered, fixed, &query.unit_files()].concat();
+    Walk { files, changing, pending: Vec::new(), seen: FxHashMap::default() }
         .reaches(is_outdated, |source, range| !is_after(*cut, source, range.start()))
 }
 
@@ -92,11 +98,18 @@ impl Walk<'_> {
         is_outdated: impl Fn(&Declaration) -> bool,
         is_shown: impl Fn(&Source, TextRange) -> bool,
     ) -> bool {
+        let mut takers = FxHashSet::default();
+        for (Module { source, .. }, _) in &self.files {
+            takers.extend(source.derived(|| StaticTakers::of(source)).0.iter().cloned());
+        }
         for number in 0..self.files.len() {
             let file = self.files[number].1.clone();
             let evaluated = file.source().derived(|| Evaluated::of(file.source()));
-            let shown = evaluated.0.iter().filter(|it| is_shown(file.source(), **it));
-            shown.for_each(|&range| self.follow(number, range, false));
+            let calls = takers.iter().flat_map(|it| file.occurrences_of(it.as_str()));
+            let arguments = calls.flat_map(|it| arguments_around(file.source(), it.range()));
+            let all = evaluated.0.iter().copied().chain(arguments);
+            all.filter(|it| is_shown(file.source(), *it))
+                .for_each(|range| self.follow(number, range, false));
             for each in file.declarations().filter(|it| it.kind() == K::Macro) {
                 if self.is_called(&each) {
                     self.follow(number, each.range(), false);
@@ -105,7 +118,7 @@ impl Walk<'_> {
         }
         while let Some((name, is_kept, visible)) = self.pending.pop() {
             for number in 0..visible {
-                let file = self.files[number].1.clone();
+                let (module, file) = self.files[number].clone();
                 for found in file.top_level_declarations_named(name.as_str()) {
                     let is_expanded = matches!(found.kind(), K::Template | K::Macro | K::Iterator);
                     let is_kept = is_kept || found.kind().is_routine() && !is_expanded;
@@ -113,9 +126,10 @@ impl Walk<'_> {
                         return true;
                     }
                     // Every `or` and `==` would lead to all overloads, and from there to everything.
-                    let is_operator = found.location().as_str().starts_with('`');
+                    let is_far_operator = found.location().as_str().starts_with('`')
+                        && !self.changing.iter().any(|it| it.is(module.path()));
                     let is_variable = matches!(found.kind(), K::Let | K::Var);
-                    if (is_expanded || is_kept) && !is_operator && !is_variable {
+                    if (is_expanded || is_kept) && !is_far_operator && !is_variable {
                         self.follow(number, found.range(), is_kept);
                     }
                 }
@@ -179,6 +193,32 @@ impl Evaluated {
         }
         Evaluated(names)
     }
+}
+
+impl StaticTakers {
+    fn of(source: &Source) -> StaticTakers {
+        let tree = source.tree();
+        let routines = tree.root().descendants().filter(|it| it.kind() == N::Routine);
+        let takers = routines.filter(|it| it.has_static_parameter());
+        StaticTakers(takers.map(|it| Name::new(it.routine_name())).collect())
+    }
+}
+
+/// What stands before and after the name at `callee` in its call.
+fn arguments_around(source: &Source, callee: TextRange) -> [TextRange; 2] {
+    let tree = source.tree();
+    let mut call = tree.covering(callee);
+    let continues = |outer: &Node, inner: Node| match outer.kind() {
+        N::Index | N::Call | N::Command => outer.first_child() == Some(inner),
+        N::Dot => outer.first_child() != Some(inner),
+        N::Infix | N::Prefix => inner.kind() == N::Operator,
+        _ => false,
+    };
+    while let Some(outer) = call.parent().filter(|it| continues(it, call)) {
+        call = outer;
+    }
+    let call = call.range().cover(callee);
+    [TextRange::new(call.start(), callee.start()), TextRange::new(callee.end(), call.end())]
 }
 
 /// In an expression, `Grid[size()]` is told from `cells[next()]` by convention.

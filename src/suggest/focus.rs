@@ -25,7 +25,7 @@ struct Evaluators<'a> {
 /// hands its arguments to, or `None` if it may evaluate them itself.
 struct Handlers(FxHashMap<Name, Option<Vec<Name>>>);
 
-/// `trees` are the files of one module, and the first holds `wanted`, which are in order. Gives each
+/// `trees` are compiled together, and the first holds `wanted`, which are in order. Gives each
 /// one's new text, or `None` where nothing can go. If it `may_end`, the first file ends with the last
 /// wanted statement. That spares the compiler the rest, in which it could also run a hidden body.
 pub fn focused(
@@ -33,6 +33,7 @@ pub fn focused(
     wanted: &[TextRange],
     may_end: bool,
     program: &[&Arc<Source>],
+    stateful: &Stateful,
 ) -> Vec<Option<String>> {
     let evaluators = &mut Evaluators::among(program.iter().map(|it| it.as_ref()));
     let routines: Vec<_> = trees.iter().map(|tree| top_level_routines(tree.root())).collect();
@@ -48,8 +49,7 @@ pub fn focused(
         is_here(node) && next.is_some_and(|it| it.start() <= node.range().end())
             || around.contains(&node)
     };
-    let stateful = Stateful::among(program);
-    let mut contained = SelfContained::among(program, &stateful);
+    let mut contained = SelfContained::among(program, stateful);
     let hidden_parts = |tree: &Arc<Tree>| {
         let mut parts = contained.parts_of(tree.root(), is_wanted);
         parts.retain(|part| !is_here(tree.root()) || cut.is_none_or(|it| part.start() < it));
@@ -244,7 +244,7 @@ impl Handlers {
         for routine in tree.root().descendants().filter(|node| node.kind() == N::Routine) {
             let evaluates = routine.keyword() == T::Macro
                 || routine.has_word(N::Pragma, "compileTime")
-                || [N::GenericParams, N::Params].iter().any(|it| routine.has_word(*it, "static"));
+                || routine.has_static_parameter();
             if evaluates || routine.keyword() == T::Template {
                 let takers = if evaluates { None } else { takers_of_arguments(routine) };
                 let known = handlers.entry(name_of(routine)).or_insert(Some(Vec::new()));
@@ -303,7 +303,7 @@ proc inferred(): auto =
         let trees = [main.as_str(), INCLUDED].map(|text| Arc::new(parse(text)));
         let library = Source::new("library.nim".into(), Arc::new(Text::new(LIBRARY)), false);
         let cursor = TextRange::empty(crate::text::TextSize::of(&before));
-        let texts = focused(&trees, &[cursor], true, &[&Arc::new(library)]);
+        let texts = focused(&trees, &[cursor], true, &[&Arc::new(library)], &Stateful::default());
         let mut names = Vec::new();
         for (text, tree) in texts.iter().zip(&trees) {
             let text = text.as_deref().unwrap_or(tree.text());

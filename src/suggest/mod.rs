@@ -32,6 +32,7 @@ mod right_of_way;
 mod self_contained;
 mod session;
 mod stateful;
+mod ties;
 mod uncompiled;
 mod wire;
 

@@ -6,7 +6,7 @@
 //! uses up numbers only the first time.
 //!
 //! Most questions avoid this by an [`super::alias`]. Any other module first skips the numbers that
-//! it has had, in a file that every module includes.
+//! it has had, in a file that every module includes, unless its [`super::ties`] need them.
 
 use std::ffi::OsString;
 use std::hash::{Hash, Hasher};
@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::ledger::Ledger;
 use super::modules::Module;
 use super::query::Query;
-use crate::syntax::{Node, NodeKind as N, Token};
+use crate::syntax::{Node, NodeKind as N, Token, TokenKind as T};
 use crate::text::TextSize;
 use crate::vfs::Source;
 
@@ -35,6 +35,13 @@ const GAP: usize = 512;
 /// By module, the first number that its types have not had.
 #[derive(Default)]
 pub struct Numbering(FxHashMap<OsString, usize>);
+
+/// How many of one file's types the compiler tells apart by number.
+struct Types {
+    all: usize,
+    /// Numbered before the first code that may make an instance.
+    settled: usize,
+}
 
 /// One file's type sections, in order.
 struct Sections(Vec<Section>);
@@ -76,6 +83,21 @@ fn span(parts: &[&Module]) -> usize {
     MARGIN + NUMBERS_FOR_A_TOKEN * tokens.sum::<usize>()
 }
 
+/// Whether the module that consists of `parts` has two types whose numbers may differ between
+/// compilations of the same text.
+pub fn may_swap(parts: &[&Module]) -> bool {
+    let loose = |part: &&Module| {
+        let types = part.source.derived(|| Types::of(&part.source));
+        if part.is_include { types.all } else { types.all - types.settled }
+    };
+    parts.iter().map(loose).sum::<usize>() > 1
+}
+
+/// Whether the query's own module has to skip its numbers. In a cycle it cannot.
+pub fn must_skip(query: &Query, has_alias: bool) -> bool {
+    !has_alias && query.unit().len() == 1 && query.may_swap()
+}
+
 /// Whether `query` would compile a type of the modules that must keep their numbers, which has been
 /// edited or moved since the start.
 pub fn is_outdated(ledger: &Ledger, query: &Query, fixed: &[&Module]) -> bool {
@@ -104,6 +126,43 @@ pub fn gap() -> String {
     format!(" sizeof(({}))", format!("{}int,", "ptr ".repeat(DEPTH)).repeat(GAP / DEPTH))
 }
 
+impl Types {
+    fn of(source: &Source) -> Types {
+        let tree = source.tree();
+        let is_nominal = |it: &Node| match it.kind() {
+            N::Modifier => it.keyword() == T::Distinct,
+            kind => matches!(kind, N::Object | N::Enum),
+        };
+        let (mut settled, mut is_quiet) = (0, true);
+        for statement in tree.root().children() {
+            match statement.kind() {
+                _ if !is_quiet => break,
+                N::TypeSection => {}
+                N::ConstSection => is_quiet = !statement.descendants().any(may_instantiate),
+                kind => is_quiet = kind == N::Pragma || kind.is_import() && kind != N::Include,
+            }
+            for definition in statement.children().filter(|it| it.kind() == N::TypeDef) {
+                is_quiet &= !definition.descendants().any(may_instantiate);
+                // A section's names are numbered first, and the object behind a `ref` only in its turn.
+                settled += match is_quiet {
+                    true => definition.descendants().filter(is_nominal).count(),
+                    false => definition.inside(N::Value).filter(is_nominal).iter().count(),
+                };
+            }
+        }
+        Types { all: tree.root().descendants().filter(is_nominal).count(), settled }
+    }
+}
+
+fn may_instantiate(node: Node) -> bool {
+    const BUILT_IN: [&str; 5] = ["seq", "array", "set", "range", "openArray"];
+    match node.kind() {
+        N::Index => !node.first_child().is_some_and(|it| BUILT_IN.iter().any(|of| it.is_name(of))),
+        N::Infix => node.child(N::Operator).is_none_or(|it| it.text() != ".."),
+        kind => matches!(kind, N::Call | N::Command | N::StringCall | N::Prefix | N::Dot),
+    }
+}
+
 impl Sections {
     fn of(source: &Source) -> Sections {
         let tree = source.tree();
@@ -129,5 +188,30 @@ impl Sections {
             add(&mut above, &statement.tokens()[..header]);
         }
         Sections(sections)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::text::Text;
+
+    #[test]
+    fn types_are_settled_up_to_the_first_code_that_may_make_an_instance() {
+        let pair = "type\n  A = ref object\n  B = distinct int\n";
+        for (before, loose) in [
+            ("import x\nconst n = 1\ntype C = ref object\n  cs: array[0..n, seq[C]]\n", 0),
+            ("type C = object\n  t: Table[int, int]\n", 2),
+            ("type C = ref object\n  t: Table[int, int]\n", 3),
+            ("const n = size()\n", 2),
+            ("include x\n", 2),
+            ("proc f() = discard\n", 2),
+        ] {
+            let text = Arc::new(Text::new(format!("{before}{pair}")));
+            let types = Types::of(&Source::new("any.nim".into(), text, false));
+            assert_eq!(types.all - types.settled, loose, "{before}");
+        }
     }
 }

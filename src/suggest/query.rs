@@ -1,12 +1,14 @@
 //! What a compiler is asked, and what it takes to start one that can answer.
 
-use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::message::Point;
 use super::modules::{Module, Modules};
-use super::stateful::Stateful;
+use super::numbering;
+use super::ties::Ties;
 use crate::config::Settings;
 use crate::project::{Graph, Root, Workspace};
 use crate::text::{Text, TextSize};
@@ -39,13 +41,14 @@ pub struct Query {
     pub source: Arc<Source>,
     /// Shown to the compiler in place of the source's own text.
     pub rewritten: Option<String>,
-    /// The same for other files of its module.
+    /// The same for other files of its [`Query::unit`].
     pub rewritten_parts: Vec<(PathBuf, String)>,
     pub at: Point,
     pub arguments: String,
     /// The modules to have compiled. That of `source` comes first.
     pub starts: Vec<PathBuf>,
     pub modules: Arc<Modules>,
+    pub ties: Ties,
     /// For an expansion, the files that lead to `source`.
     pub importers: Vec<Arc<Source>>,
 }
@@ -104,24 +107,30 @@ impl Query {
         self.modules.with_includes(self.files()[1])
     }
 
-    /// The files that are in a cycle of imports with its module.
-    pub fn cycle(&self) -> Vec<&Module> {
-        self.modules.leading_to(self.files()[1])
+    /// Its module, then the rest of its cycle of imports. One cannot get new types without the others.
+    pub fn unit(&self) -> Vec<&Module> {
+        let (own, all) = (self.files()[1], self.modules.list());
+        let partners = all.iter().filter(|it| !it.is_include && !it.is(own));
+        let partners = partners.filter(|it| self.ties.is_in_cycle(it));
+        all.iter().filter(|it| it.is(own)).chain(partners).collect()
     }
 
-    /// Tells the modules whose types something finds again by their numbers: the rest of its cycle,
-    /// or a macro's registry.
-    pub fn pinned(&self) -> impl Fn(&Module) -> bool {
-        let (cycle, stateful) = (self.cycle(), LazyCell::new(|| self.stateful()));
-        move |module| {
-            let parts = self.modules.with_includes(module.path());
-            let users = [&parts[..], &self.modules.leading_to(module.path())].concat();
-            cycle.iter().any(|it| it.is(module.path())) || stateful.may_keep_types(&parts, &users)
-        }
+    /// The same with their include files.
+    pub fn unit_files(&self) -> Vec<&Module> {
+        let mut seen = FxHashSet::default();
+        let files = self.unit().into_iter().flat_map(|it| self.modules.with_includes(it.path()));
+        files.filter(|it| seen.insert(it.path())).collect()
     }
 
-    pub fn stateful(&self) -> Stateful {
-        Stateful::among(&Vec::from_iter(self.modules.list().iter().map(|it| &it.source)))
+    /// Whether a macro's registry may hold types of the unit.
+    pub fn is_registered(&self) -> bool {
+        let files = self.unit_files();
+        self.ties.stateful.may_keep_types(&files, &files)
+    }
+
+    /// Whether two types of the unit may swap if it is compiled again with the same numbers.
+    pub fn may_swap(&self) -> bool {
+        self.unit().iter().any(|it| numbering::may_swap(&self.modules.with_includes(it.path())))
     }
 
     pub fn rewritten_text_of(&self, path: &Path) -> Option<&str> {

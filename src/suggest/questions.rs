@@ -18,6 +18,7 @@ use super::query::{Query, Role, Setup};
 use super::queue::Urgency;
 use super::rewrite::{self, Probed};
 use super::self_contained::is_in_block;
+use super::ties::Ties;
 use super::wire::{Expansion, NOWHERE, Reply, Symbol};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Graph, Root, Version, Workspace};
@@ -282,7 +283,9 @@ impl<'a> Compiler<'a> {
         }
         let importers = (role == Role::Expansion).then(|| self.graph.importers_of(path));
         let importers = importers.into_iter().flatten().filter_map(|it| self.graph.source(it));
+        let ties = (role == Role::Resident).then(|| Ties::of(&setup, &modules, self.module()));
         let mut query = Query {
+            ties: ties.unwrap_or_default(),
             importers: importers.cloned().collect(),
             verb,
             source: self.source.clone(),
@@ -308,10 +311,12 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Rewrites every file of the module, but none that another module includes too.
+    /// Rewrites every file of the query's unit, but none that another module includes too.
     fn focus(&self, query: &mut Query, wanted: &[TextRange]) {
-        let is_own = |part: &Path| part == self.module() || self.graph.is_only_included(part);
-        let mut others: Vec<_> = query.parts().into_iter().map(|part| &part.source).collect();
+        let unit = query.unit();
+        let is_own =
+            |part: &Path| unit.iter().any(|it| it.is(part)) || self.graph.is_only_included(part);
+        let mut others: Vec<_> = query.unit_files().into_iter().map(|part| &part.source).collect();
         others.retain(|part| part.path() != self.source.path());
         let own = query.rewritten.as_deref().map(|text| Arc::new(syntax::parse(text)));
         let own = own.unwrap_or_else(|| self.source.tree());
@@ -321,7 +326,8 @@ impl<'a> Compiler<'a> {
         // Only a check needs the rest of its module. An includer would go on without it.
         let may_end =
             query.stops_at_cursor() || query.verb != "chk" && self.module() == self.source.path();
-        let mut texts = focus::focused(&trees, wanted, may_end, &program).into_iter();
+        let texts = focus::focused(&trees, wanted, may_end, &program, &query.ties.stateful);
+        let mut texts = texts.into_iter();
         let focused = texts.next().flatten();
         let parts = others.into_iter().zip(texts).filter(|(part, _)| is_own(part.path()));
         query.rewritten_parts =

@@ -20,8 +20,11 @@ pub struct Recompilation<'a> {
     due: Vec<&'a Module>,
     /// Compiled again now or since the start, outside the query's own module.
     again: Vec<&'a Module>,
-    /// Those that get neither an alias nor new numbers for their types.
+    /// Those of them that get new numbers.
+    renumbered: Vec<&'a Module>,
+    /// Those whose first types stay in use: by their numbers, or in a macro's registry.
     fixed: Vec<&'a Module>,
+    has_alias: bool,
 }
 
 impl<'a> Recompilation<'a> {
@@ -32,7 +35,7 @@ impl<'a> Recompilation<'a> {
         alias: Option<&Alias>,
         stale: &[(&'a Module, Staleness)],
     ) -> Recompilation<'a> {
-        let (parts, is_pinned) = (query.parts(), query.pinned());
+        let (Query { modules, ties, .. }, parts) = (query, query.parts());
         let is_aliased = |it: &Module| alias.is_some_and(|alias| alias.covers(it.path()));
         let outdated = stale.iter().filter(|(_, staleness)| *staleness != Staleness::New);
         let outdated = outdated.map(|&(module, _)| module);
@@ -42,12 +45,24 @@ impl<'a> Recompilation<'a> {
             (ledger.is_recompiled(it) || holds(&due, it)) && !holds(&parts, it) && !is_aliased(it)
         };
         let again: Vec<_> = query.modules.list().iter().filter(is_again).collect();
-        let keeps_numbers = |it: &&&Module| root.is_in_library(it.path()) || is_pinned(it);
-        let fixed = again.iter().filter(keeps_numbers);
-        let mut fixed: Vec<_> =
-            fixed.flat_map(|it| query.modules.with_includes(it.path())).collect();
-        fixed.extend(parts.iter().filter(|_| alias.is_none()));
-        Recompilation { root, ledger, query, due, again, fixed }
+        let (mut fixed, mut renumbered) = (Vec::new(), Vec::new());
+        for module in &again {
+            let keeps_numbers = root.is_in_library(module.path()) || ties.pins(modules, module);
+            if keeps_numbers || ties.is_registered(modules, module) {
+                fixed.extend(modules.with_includes(module.path()));
+            }
+            // An include file goes with its module.
+            if !keeps_numbers && !module.is_include {
+                renumbered.extend(modules.with_includes(module.path()));
+            }
+        }
+        let has_alias = alias.is_some();
+        if !has_alias {
+            fixed.extend(parts);
+        } else if query.is_registered() {
+            fixed.extend(query.unit_files());
+        }
+        Recompilation { root, ledger, query, due, again, renumbered, fixed, has_alias }
     }
 
     /// Why it would leave the compiler giving other answers than a new one, if it would.
@@ -68,21 +83,19 @@ impl<'a> Recompilation<'a> {
             Some("it would follow an import that is gone")
         } else {
             let modules = self.due.iter().filter(|it| !it.is_include);
+            let own = numbering::must_skip(query, self.has_alias).then(|| query.parts());
             let modules: Vec<_> =
-                modules.map(|it| query.modules.with_includes(it.path())).collect();
+                modules.map(|it| query.modules.with_includes(it.path())).chain(own).collect();
             numbering.is_too_slow_for(&modules).then_some("it would have too many numbers to skip")
         })
     }
 
     fn remnant(&self) -> Option<&'static str> {
-        let Recompilation { root, ledger, query, again, fixed, .. } = self;
+        let Recompilation { root, ledger, query, renumbered, fixed, .. } = self;
         if numbering::is_outdated(ledger, query, fixed) {
             return Some("it would keep an earlier type in the instances of generics");
         }
-        let renumbered = again.iter().filter(|it| !holds(fixed, it));
-        let renumbered: Vec<_> =
-            renumbered.flat_map(|it| query.modules.with_includes(it.path())).collect();
-        evaluated::is_outdated(root, ledger, query, &renumbered, fixed)
+        evaluated::is_outdated(root, ledger, query, renumbered, fixed)
             .then_some("it would run an earlier version of compile-time code")
     }
 }

@@ -15,6 +15,7 @@ use crate::vfs::Source;
 /// The types of `std/macrocache`.
 const CACHES: [&str; 3] = ["CacheSeq", "CacheTable", "CacheCounter"];
 
+#[derive(Default)]
 pub struct Stateful {
     keepers: FxHashSet<Name>,
     /// With the templates and macros that call them.
@@ -42,8 +43,12 @@ impl Stateful {
         Stateful { keepers, all }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub fn is_used_in(&self, code: Node) -> bool {
-        !self.all.is_empty() && names(code.descendants()).any(|it| self.all.contains(&it))
+        !self.is_empty() && names(code.descendants()).any(|it| self.all.contains(&it))
     }
 
     /// Whether `users` may leave a type of the files `declaring` with one, where a later compilation

@@ -14,6 +14,10 @@ impl<'t> Node<'t> {
         self.child(part).is_some_and(|it| it.descendants().any(|node| node.is_name(word)))
     }
 
+    pub fn has_static_parameter(self) -> bool {
+        [N::GenericParams, N::Params].iter().any(|it| self.has_word(*it, "static"))
+    }
+
     /// Operators, converters and some iterators are called without being named.
     pub fn runs_only_where_named(self) -> bool {
         let name = self.routine_name();

@@ -20,36 +20,109 @@ fn types_with_instances(random: &mut Random) -> String {
     code
 }
 
-#[test]
-fn no_type_is_taken_for_another_in_a_module_an_importer_an_include_file_or_a_cycle() {
+/// Asks in `asked` for the type of each loop variable, through four versions of `types.nim`, which ends with
+/// `rest`. Gives the number of compilers that it took.
+fn compilers_for_right_types(rest: &str, others: &[(&str, &str)], asked: &str) -> usize {
     let looped = |number| format!("for it in newSeq[T{number}]():\n  let v{number}x = it\n");
     let loops: String = (0..REF_TYPES).map(looped).collect();
+    let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
     let mut random = Random(7);
-    let in_cycle = format!("import ./[\n  partner]\n{loops}");
-    for (rest, asked) in [
-        (&*loops, "types.nim"),
-        (&*loops, "main.nim"),
-        ("include ./[loops]\n", "loops.nim"),
-        (&*in_cycle, "types.nim"),
-        (&*in_cycle, "partner.nim"),
-    ] {
-        let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
-        let mut version = || types_with_instances(&mut random) + rest;
-        project.write("types.nim", &version());
-        project.write("loops.nim", &loops);
-        project.write("partner.nim", &format!("import types\n{loops}"));
-        project.write("main.nim", &format!("import types\n{loops}"));
-        let mut editor = Editor::start(&project, &["main.nim", "types.nim"]);
-        let mut compilers = Vec::new();
-        for _ in 0..4 {
-            for number in 0..REF_TYPES {
-                let hover = editor.hover(asked, &format!("let $0v{number}x"));
-                assert_eq!(hover, format!("let v{number}x: T{number}"), "in {asked}");
-            }
-            compilers.push(editor.compiler());
-            editor.set_text("types.nim", &version());
+    let mut version = || types_with_instances(&mut random) + &rest.replace("LOOPS", &loops);
+    project.write("types.nim", &version());
+    for (file, text) in [("main.nim", "import types\nLOOPS")].iter().chain(others) {
+        project.write(file, &text.replace("LOOPS", &loops));
+    }
+    let mut editor = Editor::start(&project, &["main.nim", "types.nim"]);
+    let mut compilers = Vec::new();
+    for _ in 0..4 {
+        for number in 0..REF_TYPES {
+            let hover = editor.hover(asked, &format!("let $0v{number}x"));
+            assert_eq!(hover, format!("let v{number}x: T{number}"), "in {asked}");
         }
-        assert!(compilers.iter().all(|it| *it == compilers[0]), "restarted for {asked}");
+        compilers.push(editor.compiler());
+        editor.set_text("types.nim", &version());
+    }
+    compilers.dedup();
+    compilers.len()
+}
+
+#[test]
+fn no_type_is_taken_for_another_in_a_module_an_importer_or_an_include_file() {
+    assert_eq!(compilers_for_right_types("LOOPS", &[], "types.nim"), 1);
+    assert_eq!(compilers_for_right_types("LOOPS", &[], "main.nim"), 1);
+    let included = [("loops.nim", "LOOPS")];
+    assert_eq!(compilers_for_right_types("include ./[loops]\n", &included, "loops.nim"), 1);
+}
+
+#[test]
+fn no_type_is_taken_for_another_in_a_cycle_of_imports() {
+    let others = [
+        ("second.nim", "import third\nexport third\nLOOPS"),
+        ("third.nim", "import types\nexport types\ninclude loops\n"),
+        ("loops.nim", "LOOPS"),
+    ];
+    for asked in ["types.nim", "second.nim", "loops.nim"] {
+        assert_eq!(compilers_for_right_types("import ./[\n  second]\nLOOPS", &others, asked), 1);
+    }
+}
+
+#[test]
+fn no_type_is_taken_for_another_beside_a_macros_registry() {
+    let registry = "var names {.compileTime.}: seq[string]\nmacro note*(it) = names.add it.repr\n";
+    for asked in ["types.nim", "main.nim"] {
+        let rest = "import registry\nnote(T0)\nLOOPS";
+        compilers_for_right_types(rest, &[("registry.nim", registry)], asked);
+    }
+}
+
+#[test]
+fn no_type_is_taken_for_another_in_a_module_that_must_keep_its_name() {
+    let rest = "import std/os\nstatic:\n  for it in walkDir(currentSourcePath()): discard\nLOOPS";
+    compilers_for_right_types(rest, &[], "types.nim");
+}
+
+#[test]
+fn a_cycle_is_entered_where_the_root_enters_it() {
+    let project = Project::new(
+        r#"
+#- main.nimble
+bin = @["main"]
+#- main.nim
+proc pick*(number: float): auto = 'f'
+import second
+when defined(never): import unused
+proc pick*(number: int): auto = "i"
+let own = (fromSecond, isMainModule)
+#- second.nim
+import main
+let fromSecond* = pick(1)
+#- unused.nim
+import main
+let left = pick(1)
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "second.nim"]);
+    assert_eq!(editor.hover("second.nim", "let $0fromSecond"), "let fromSecond*: char");
+    assert_eq!(editor.hover("main.nim", "let $0own"), "let own: (char, bool)");
+    assert_eq!(editor.hover("unused.nim", "let $0left"), "let left: string");
+}
+
+#[test]
+fn an_edit_takes_effect_in_a_routine_that_runs_for_a_static_argument_or_an_operator() {
+    for code in [
+        "let cells = sized(size())",
+        "let cells = size().sized",
+        "proc `+++`(count: int): int = count * size()\nlet cells = default(array[(const n = +++1; n), int])",
+    ] {
+        let project = Project::new("#- sizes.nim\nproc size*(): int = 1");
+        let sized = "proc sized(count: static int): array[count, int] = discard";
+        project.write("main.nim", &format!("import sizes\n{sized}\n{code}\n"));
+        let mut editor = Editor::start(&project, &["main.nim", "sizes.nim"]);
+        for last in 0..2 {
+            let hover = editor.hover("main.nim", "let $0cells");
+            assert_eq!(hover, format!("let cells: array[0..{last}, int]"), "{code}");
+            editor.replace("sizes.nim", "= 1", "= 1 + 1");
+        }
     }
 }
 

@@ -22,7 +22,7 @@ impl Session {
         stale: &[(&Module, Staleness)],
         patience: &Patience,
     ) -> anyhow::Result<()> {
-        let (queried, is_pinned) = (query.files(), query.pinned());
+        let queried = query.files();
         let (mut known, mut unknown) = (Vec::new(), Vec::new());
         for &(module, staleness) in
             stale.iter().filter(|(module, _)| !module.is(query.source.path()))
@@ -44,13 +44,11 @@ impl Session {
         }
         // By name, since only that clears the instances of the module's earlier generics.
         for module in known {
-            let prelude = match is_pinned(module) {
-                true => String::new(),
-                false => self.numbering.advance(&query.modules.with_includes(module.path())),
+            let parts = match query.ties.pins(&query.modules, module) {
+                true => Vec::new(),
+                false => query.modules.with_includes(module.path()),
             };
-            self.invocation.shadows.add(PRELUDE, &prelude)?;
-            let outcome = self.tell("def", module, patience);
-            self.invocation.shadows.add(PRELUDE, "").and(outcome)?;
+            self.skipping(&parts, |it| it.tell("def", module, patience))?;
         }
         let [_, module] = queried;
         if self.unproven.contains(module) || !self.knows(module, patience)? {
@@ -150,6 +148,20 @@ impl Session {
             }
         }
         Ok(None)
+    }
+
+    /// Has the module that consists of `parts`, if any, skip its old numbers while `compile` runs.
+    pub(super) fn skipping<T>(
+        &mut self,
+        parts: &[&Module],
+        compile: impl FnOnce(&mut Session) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        if parts.is_empty() {
+            return compile(self);
+        }
+        self.invocation.shadows.add(PRELUDE, &self.numbering.advance(parts))?;
+        let outcome = compile(self);
+        self.invocation.shadows.add(PRELUDE, "").and(outcome)
     }
 
     /// Gives the compiler the true text of `module`, with a command that looks for nothing.

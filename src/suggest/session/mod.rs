@@ -13,7 +13,7 @@ use super::invocation::Invocation;
 use super::ledger::Ledger;
 use super::message::Point;
 use super::modules::Module;
-use super::numbering::{Numbering, PRELUDE};
+use super::numbering::{self, Numbering, PRELUDE};
 use super::opening::Opening;
 use super::pipe::{Failure, Patience, Pipe};
 use super::query::{Query, Role, Setup, has_v4};
@@ -139,8 +139,7 @@ impl Session {
     /// Frees what the last question has compiled, which would otherwise stay under its alias.
     pub fn tidy(&mut self, patience: &Patience) -> anyhow::Result<()> {
         let Some(alias) = self.spent_alias.take() else { return Ok(()) };
-        let mut modules = [&alias.module].into_iter().chain(&alias.partners);
-        modules.try_for_each(|it| self.send_as("highlight", &it.path, "", patience))
+        alias.stand_ins().try_for_each(|it| self.send_as("highlight", &it.path, "", patience))
     }
 
     fn ask_resident(
@@ -158,15 +157,21 @@ impl Session {
             return Ok(None);
         }
         self.refresh(query, alias.as_ref(), &stale, patience)?;
-        let rewritten = alias.as_ref().map_or(&query.rewritten_parts, |it| &it.parts);
-        for (path, text) in rewritten {
+        let parts = query.parts();
+        let is_own = |(path, _): &&(PathBuf, String)| parts.iter().any(|it| it.is(path));
+        let rewritten: Vec<_> = match &alias {
+            Some(alias) => alias.parts.iter().collect(),
+            None => query.rewritten_parts.iter().filter(is_own).collect(),
+        };
+        for (path, text) in &rewritten {
             // Under a false `when`, the compiler has never read it.
             if self.knows(path, patience)? {
                 let line = self.command("mod", path, Some(text), NOWHERE)?;
                 self.pipe.send(&line, patience)?;
             }
         }
-        let reply = self.put(query, alias.as_ref(), patience)?;
+        let skipping = if numbering::must_skip(query, alias.is_some()) { &parts[..] } else { &[] };
+        let reply = self.skipping(skipping, |it| it.put(query, alias.as_ref(), patience))?;
         // Under an alias, the real files stay as they were: those that were stale still are.
         let is_touched = |file: &&Module| {
             rewritten.iter().any(|(path, _)| file.is(path))
@@ -195,7 +200,7 @@ impl Session {
     ) -> anyhow::Result<Reply> {
         let line = match alias {
             Some(alias) => {
-                self.prime(alias, query, patience)?;
+                self.prime(alias, patience)?;
                 let shadow = self.invocation.shadows.add("asked.nim", &alias.asked().text)?;
                 wire::command(query.verb, &alias.asked().path, Some(&shadow), query.at)?
             }
@@ -217,9 +222,9 @@ impl Session {
 
     /// Has the compiler meet the alias before the question. A new file that a command names would
     /// count as the main module, so any other is imported.
-    fn prime(&mut self, alias: &Alias, query: &Query, patience: &Patience) -> anyhow::Result<()> {
-        let (module, primer) = (&alias.module, alias.primer());
-        if query.files()[1] != self.invocation.root.file {
+    fn prime(&mut self, alias: &Alias, patience: &Patience) -> anyhow::Result<()> {
+        let (module, primer) = (&alias.host, alias.primer());
+        if module.original != self.invocation.root.file {
             if !primer.is_empty() {
                 std::fs::write(&module.path, primer).map_err(TempFailure::from)?;
             }
@@ -227,7 +232,7 @@ impl Session {
         } else if !primer.is_empty() {
             self.send_as("highlight", &module.path, &primer, patience)?;
         }
-        match alias.include {
+        match alias.guest {
             Some(_) => self.send_as("mod", &module.path, &module.text, patience),
             None => Ok(()),
         }
