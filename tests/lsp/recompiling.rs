@@ -148,6 +148,46 @@ let cells = default((array[small(), int], array[large(), int]))
 }
 
 #[test]
+fn a_compiler_with_too_many_numbers_to_skip_is_replaced() {
+    let members: String = (0..20_000).map(|number| format!("m{number}, ")).collect();
+    let project = Project::new("import large\nlet made = make()\n");
+    project
+        .write("large.nim", &format!("type Many = enum {members}last\nproc make*(): auto = 1\n"));
+    let mut editor = Editor::start(&project, &["main.nim", "large.nim"]);
+    let mut compilers = Vec::new();
+    for (literal, kind) in [("1", "int"), ("'a'", "char")].repeat(3) {
+        editor.replace("large.nim", "auto = ", &format!("auto = {literal} # "));
+        assert_eq!(editor.hover("main.nim", "let $0made"), format!("let made: {kind}"));
+        compilers.push(editor.compiler());
+    }
+    compilers.dedup();
+    assert_eq!(compilers.len(), 2);
+}
+
+#[test]
+fn an_import_that_changes_its_direction_is_followed_the_new_way() {
+    let project = Project::new(
+        "\
+#- one.nim
+import two
+proc first*(): auto = second()
+#- two.nim
+proc second*(): auto = 1
+#- main.nim
+import one, two
+let both = (first(), second())
+",
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "one.nim", "two.nim"]);
+    assert_eq!(editor.hover("main.nim", "let $0both"), "let both: (int, int)");
+    editor.set_text("two.nim", "import one\nproc second*(): auto = first()\n");
+    for (literal, kind) in [("'a'", "char"), ("true", "bool")] {
+        editor.set_text("one.nim", &format!("proc first*(): auto = {literal}\n"));
+        assert_eq!(editor.hover("main.nim", "let $0both"), format!("let both: ({kind}, {kind})"));
+    }
+}
+
+#[test]
 fn a_module_is_the_main_one_only_if_it_is_the_root() {
     let code = "import roles\nlet role = ownRole()\n";
     let project = Project::new("#- main.nimble\nbin = @[\"main\"]");
