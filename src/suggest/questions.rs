@@ -128,11 +128,15 @@ impl<'a> Compiler<'a> {
         Ok(rows.iter().filter(|_| has_list).map(|row| row.place.point).collect())
     }
 
-    /// What can follow the dot before `member`, whatever has been typed of it, best first.
+    /// What can follow the dot before `member`, whatever has been typed of it, best first. Nothing
+    /// if the compiler does not know the receiver's type.
     pub fn members(&self, member: TextRange) -> anyhow::Result<Arc<Reply>> {
         let at = Point::of(self.source.text(), member.start());
         let text = rewrite::without_member(self.source.as_str(), member, at.column);
-        self.suggest(&text, member.start())
+        let reply = self.suggest(&text, member.start())?;
+        // It then lists all that is in scope, which no value's members share with this constant.
+        let is_scope = reply.symbols.iter().any(|it| it.kind == "Const" && it.name == "NimMajor");
+        Ok(if is_scope { Arc::default() } else { reply })
     }
 
     /// The names in scope that have the first letter of `word`, best first.

@@ -358,3 +358,22 @@ proc work(items: openArray[int], count: var int, ratio: float) =
     assert_eq!(among("count.$0"), ["inc", "ord"]);
     assert_eq!(among("ratio.$0"), [""; 0]);
 }
+
+#[test]
+fn where_the_compiler_has_no_type_for_the_receiver_the_scope_does_not_pass_for_members() {
+    let project = Project::new(LAMP);
+    let mut editor = Editor::start(&project, &[MAIN]);
+    wait_for_compiler(&mut editor);
+    for (statement, wanted) in [
+        ("when defined(never): desk.$0", "watts"),
+        ("template later() = desk.$0", "watts"),
+        ("proc inner(lamp: Lamp, kind: typedesc) = lamp.$0", "watts"),
+        ("system.NimMa$0", "NimMajor"),
+    ] {
+        with_statement(&mut editor, &statement.replace("$0", ""));
+        let list = editor.ask("completion", MAIN, statement);
+        let has =
+            |label: &str| list["items"].as_array().unwrap().iter().any(|it| it["label"] == label);
+        assert!(has(wanted) && !has("Lamp") && !has("main"), "{statement}");
+    }
+}
