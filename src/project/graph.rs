@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::Root;
-use super::imports::Imports;
+use super::imports::{Guard, Imports};
 use super::memo::Reader;
 use super::paths::parent;
 use crate::vfs::{Files, Source};
@@ -24,6 +24,7 @@ pub struct Graph {
 pub struct Edge<'a> {
     pub file: &'a Path,
     pub is_include: bool,
+    pub guard: Guard,
 }
 
 /// The part of a graph that only a change of imports can change.
@@ -40,7 +41,8 @@ pub(super) struct Shape {
 #[derive(PartialEq)]
 struct Node {
     path: PathBuf,
-    targets: Vec<Link>,
+    /// Each with its weakest guard.
+    targets: Vec<(Link, Guard)>,
     importers: Vec<Link>,
 }
 
@@ -82,9 +84,10 @@ impl Graph {
     /// (`system`, `--import`) come after its own.
     pub fn imports_of(&self, path: &Path) -> impl Iterator<Item = Edge<'_>> {
         let node = self.shape.find(path).map(|index| &self.shape.nodes[index]);
-        node.into_iter().flat_map(|node| &node.targets).map(|link| Edge {
+        node.into_iter().flat_map(|node| &node.targets).map(|&(link, guard)| Edge {
             file: &self.shape.nodes[link.node as usize].path,
             is_include: link.is_include,
+            guard,
         })
     }
 
@@ -159,10 +162,12 @@ impl Shape {
         while let Some(path) = nodes.get(next).map(|node| node.path.clone()) {
             let imports = imports_of(&path);
             let written = imports.iter().flat_map(|imports| &imports.modules);
-            let written = written.map(|it| (parent(&path), it.path.as_str(), it.is_include));
+            let written =
+                written.map(|it| (parent(&path), it.path.as_str(), it.is_include, it.guard));
             let implicit = search.implicit_modules.iter().filter(|_| next == 0);
-            let implicit = implicit.map(|(directory, module)| (&**directory, &**module, false));
-            for (directory, module, is_include) in written.chain(implicit) {
+            let implicit =
+                implicit.map(|(directory, module)| (&**directory, &**module, false, Guard::None));
+            for (directory, module, is_include, guard) in written.chain(implicit) {
                 let Some(file) = resolver.resolve(directory, module) else { continue };
                 let node = *indices.entry(file.into_os_string()).or_insert_with_key(|file| {
                     nodes.push(Node::new(file.into()));
@@ -172,7 +177,11 @@ impl Shape {
                 let back = Link { node: next as u32, is_include };
                 if !nodes[node].importers.iter().rev().take(2).any(|link| *link == back) {
                     nodes[node].importers.push(back);
-                    nodes[next].targets.push(Link { node: node as u32, is_include });
+                    nodes[next].targets.push((Link { node: node as u32, is_include }, guard));
+                } else if let Some((_, known)) =
+                    nodes[next].targets.iter_mut().rfind(|it| it.0.node == node as u32)
+                {
+                    *known = guard.min(*known);
                 }
             }
             next += 1;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::syntax::{self, ImportKind};
+use crate::syntax::{self, Condition, ImportKind, Node};
 use crate::vfs::{Revision, Source};
 
 pub(super) struct Imports {
@@ -15,8 +15,30 @@ pub(super) struct Imports {
 pub(super) struct Module {
     pub path: String,
     pub is_include: bool,
-    /// Not inside a `when`, a routine or any other block.
-    pub is_top_level: bool,
+    pub guard: Guard,
+}
+
+/// What stands between a module and one of its imports, weakest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Guard {
+    None,
+    /// Some `when`, a routine or any other block.
+    Block,
+    /// `when isMainModule`.
+    MainModule,
+}
+
+impl Guard {
+    fn of(statement: Node) -> Guard {
+        let is_for_main = |it: &Condition| it.holds && it.expression.is_name("isMainModule");
+        if statement.parent() == Some(statement.tree().root()) {
+            Guard::None
+        } else if syntax::conditions(statement).iter().any(is_for_main) {
+            Guard::MainModule
+        } else {
+            Guard::Block
+        }
+    }
 }
 
 impl Imports {
@@ -28,7 +50,7 @@ impl Imports {
             let modules: Vec<_> = named
                 .map(|import| Module {
                     is_include: import.kind == ImportKind::Include,
-                    is_top_level: import.statement.parent() == Some(tree.root()),
+                    guard: Guard::of(import.statement),
                     path: import.path,
                 })
                 .collect();

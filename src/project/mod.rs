@@ -31,6 +31,7 @@ mod workspace;
 
 pub use environment::Environment;
 pub use graph::{Edge, Graph};
+pub use imports::Guard;
 pub use layout::{Layout, ScanLimit};
 pub use package::{Build, Package, Task};
 pub use root::{Reason, Root, RootId, RootKind, path_argument};

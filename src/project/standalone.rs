@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::imports::Module;
+use super::imports::{Guard, Module};
 use super::layout::is_skipped;
 use super::memo::Reader;
 use super::paths::{parent, with_nim_extension};
@@ -169,7 +169,7 @@ pub(super) fn standalone(reader: Reader, file: &Path) -> Target {
     let reason = if is_configured { Reason::OwnConfiguration } else { Reason::Unreached };
     let needs_browser = |module: &Module| {
         let name = module.path.trim_prefix("std/");
-        module.is_top_level
+        module.guard == Guard::None
             && BROWSER_MODULES.contains(&name)
             && beside(reader, file, module).is_none()
     };

@@ -14,7 +14,7 @@ use super::focus::has_option;
 use super::invocation::Invocation;
 use super::modules::Module;
 use super::query::Query;
-use super::rewrite::{importing, literal};
+use super::rewrite::literal;
 use crate::project::Root;
 use crate::syntax::{self, Import, ImportKind, NodeKind};
 use crate::vfs::Files;
@@ -115,8 +115,9 @@ impl Alias {
         if covered.iter().any(lists_own_folder) || query.is_registered() && !query.may_swap() {
             return None;
         }
-        // A cycle may compile only from where the root enters it. Only a host can be reordered.
-        let entry = query.ties.entry.as_deref().filter(|it| unit.iter().any(|one| one.is(it)));
+        // A cycle may compile only from where the root enters it. A guest cannot be reordered.
+        let entry =
+            query.ties.cycle.entry.as_deref().filter(|it| unit.iter().any(|one| one.is(it)));
         let host = entry
             .filter(|_| unit.first().is_some_and(|it| !reorders(it.source.as_str())))
             .unwrap_or(module);
@@ -144,11 +145,6 @@ impl Alias {
                 None => {}
             }
         }
-        // The host may lead to the module only under a false `when`.
-        if host != module {
-            let import = importing(alias.name_of(module).into_iter());
-            alias.host.text.extend(["\n", &import]);
-        }
         alias.partners.iter().try_for_each(|it| fs::write(&it.path, &it.text)).ok()?;
         Some(alias)
     }
@@ -163,12 +159,17 @@ impl Alias {
         self.guest.as_ref().unwrap_or(&self.host)
     }
 
-    /// What the host must have been compiled from once before, to be tied to its guest and to be
-    /// reordered.
-    pub fn primer(&self) -> String {
-        let pragma = "{.experimental: \"codeReordering\".}\n";
-        let include = self.guest.as_ref().map(|it| format!("include {}\n", literal(&it.path)));
-        reorders(&self.host.text).then(|| pragma.to_owned()).into_iter().chain(include).collect()
+    /// The modules that must have been compiled once before, each with the text to do it from: the host
+    /// to be tied to its guest, and any to be reordered.
+    pub fn primers(&self) -> impl Iterator<Item = (&StandIn, String)> {
+        let pragma = |it: &StandIn| match reorders(&it.text) {
+            true => "{.experimental: \"codeReordering\".}\n".to_owned(),
+            false => String::new(),
+        };
+        let include =
+            self.guest.as_ref().map_or_default(|it| format!("include {}\n", literal(&it.path)));
+        let partners = self.partners.iter().map(move |it| (it, pragma(it)));
+        partners.filter(|it| !it.1.is_empty()).chain([(&self.host, pragma(&self.host) + &include)])
     }
 
     pub fn stand_ins(&self) -> impl Iterator<Item = &StandIn> {

@@ -7,11 +7,12 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::ledger::Ledger;
 use super::modules::Module;
 use super::query::Query;
+use super::stateful::with_expanders;
 use crate::index::{Declaration, DeclarationKind as K, IndexedFile, Occurrence, Role};
 use crate::project::Root;
 use crate::syntax::{Node, NodeKind as N};
@@ -98,10 +99,9 @@ impl Walk<'_> {
         is_outdated: impl Fn(&Declaration) -> bool,
         is_shown: impl Fn(&Source, TextRange) -> bool,
     ) -> bool {
-        let mut takers = FxHashSet::default();
-        for (Module { source, .. }, _) in &self.files {
-            takers.extend(source.derived(|| StaticTakers::of(source)).0.iter().cloned());
-        }
+        let sources: Vec<_> = self.files.iter().map(|(module, _)| &module.source).collect();
+        let takers = sources.iter().flat_map(|it| it.derived(|| StaticTakers::of(it)).0.clone());
+        let takers = with_expanders(&sources, takers.collect());
         for number in 0..self.files.len() {
             let file = self.files[number].1.clone();
             let evaluated = file.source().derived(|| Evaluated::of(file.source()));
@@ -209,7 +209,7 @@ fn arguments_around(source: &Source, callee: TextRange) -> [TextRange; 2] {
     let tree = source.tree();
     let mut call = tree.covering(callee);
     let continues = |outer: &Node, inner: Node| match outer.kind() {
-        N::Index | N::Call | N::Command => outer.first_child() == Some(inner),
+        N::Index | N::Call | N::Command | N::BlockCall => outer.first_child() == Some(inner),
         N::Dot => outer.first_child() != Some(inner),
         N::Infix | N::Prefix => inner.kind() == N::Operator,
         _ => false,

@@ -25,6 +25,9 @@ struct Evaluators<'a> {
 /// hands its arguments to, or `None` if it may evaluate them itself.
 struct Handlers(FxHashMap<Name, Option<Vec<Name>>>);
 
+/// One file's routines that have a `mixin`, each with the names in it.
+struct Mixins(Vec<(Name, Vec<Name>)>);
+
 /// `trees` are compiled together, and the first holds `wanted`, which are in order. Gives each
 /// one's new text, or `None` where nothing can go. If it `may_end`, the first file ends with the last
 /// wanted statement. That spares the compiler the rest, in which it could also run a hidden body.
@@ -64,7 +67,20 @@ pub fn focused(
     for &routine in routines.iter().flatten().filter(|it| is_reached(**it)) {
         unneeded.entry(name_of(routine)).or_default().push(routine);
     }
-    let mut needed = Vec::new();
+    // A library's generic runs these without the unit's naming them.
+    let mut callbacks: FxHashMap<Name, Vec<Name>> = FxHashMap::default();
+    for source in program {
+        for (generic, names) in &source.derived(|| Mixins::of(&source.tree())).0 {
+            for name in names.iter().filter(|it| unneeded.contains_key(it)) {
+                callbacks.entry(generic.clone()).or_default().push(name.clone());
+            }
+        }
+    }
+    let need = |name: Name, unneeded: &mut FxHashMap<Name, Vec<_>>, needed: &mut Vec<_>| {
+        let names = callbacks.get(&name).into_iter().flatten().chain([&name]);
+        needed.extend(names.flat_map(|it| unneeded.remove(it).unwrap_or_default()));
+    };
+    let mut needed: Vec<Node> = Vec::new();
     for ((tree, routines), parts) in trees.iter().zip(&routines).zip(&parts) {
         let bodies = routines.iter().filter_map(|it| hidden_body(*it));
         let hidden: FxHashSet<_> = bodies.chain(parts.iter().copied()).collect();
@@ -77,16 +93,17 @@ pub fn focused(
                 continue;
             }
             shown.extend(node.children());
-            if let Some(name) = mention(node).filter(|name| unneeded.contains_key(name))
+            if let Some(name) = mention(node)
+                && (unneeded.contains_key(&name) || callbacks.contains_key(&name))
                 && (runs_early || !is_called_at_run_time(node, evaluators))
             {
-                needed.extend(unneeded.remove(&name).unwrap_or_default());
+                need(name, &mut unneeded, &mut needed);
             }
         }
     }
     while let Some(routine) = needed.pop() {
         let names = routine.descendants().filter_map(mention);
-        needed.extend(names.flat_map(|name| unneeded.remove(&name).unwrap_or_default()));
+        names.for_each(|name| need(name, &mut unneeded, &mut needed));
     }
 
     let may_go =
@@ -235,6 +252,17 @@ impl<'a> Evaluators<'a> {
             }
             name.as_str() == "static"
         })
+    }
+}
+
+impl Mixins {
+    fn of(tree: &Tree) -> Mixins {
+        let entry = |statement: Node| {
+            let routine = statement.ancestors().filter(|it| it.kind() == N::Routine).last()?;
+            Some((name_of(routine), statement.children().filter_map(mention).collect()))
+        };
+        let statements = tree.root().descendants().filter(|it| it.kind() == N::Mixin);
+        Mixins(statements.filter_map(entry).collect())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::project::Graph;
+use crate::project::{Graph, Guard};
 use crate::vfs::{Revision, Source};
 
 #[derive(Default)]
@@ -24,7 +24,15 @@ pub struct Module {
 impl Modules {
     /// Everything that each file reaches in its graph, and the files themselves.
     pub fn reached_from<'a>(starts: impl IntoIterator<Item = (&'a Graph, &'a Path)>) -> Modules {
-        let mut finished = Vec::new();
+        Modules::reached_along(starts, |_, _| true)
+    }
+
+    /// The same, along the imports that `counts`, which is given the importer too.
+    pub fn reached_along<'a>(
+        starts: impl IntoIterator<Item = (&'a Graph, &'a Path)>,
+        counts: impl Fn(&Path, Guard) -> bool,
+    ) -> Modules {
+        let (counts, mut finished) = (&counts, Vec::new());
         let mut indices: FxHashMap<&OsStr, usize> = FxHashMap::default();
         for (graph, start) in starts {
             let mut stack = Vec::new();
@@ -36,7 +44,9 @@ impl Modules {
                 {
                     indices.insert(path.as_os_str(), 0);
                     // The compiler never reloads `system`, and only a graph's root has an edge to it.
-                    let edges = graph.imports_of(path).filter(|edge| !is_system(edge.file));
+                    let edges = graph.imports_of(path);
+                    let edges =
+                        edges.filter(move |it| !is_system(it.file) && counts(path, it.guard));
                     stack.push((source, edges, Vec::new()));
                 }
                 let Some((_, edges, needs)) = stack.last_mut() else { break };

@@ -138,8 +138,8 @@ impl Types {
             match statement.kind() {
                 _ if !is_quiet => break,
                 N::TypeSection => {}
-                N::ConstSection => is_quiet = !statement.descendants().any(may_instantiate),
-                kind => is_quiet = kind == N::Pragma || kind.is_import() && kind != N::Include,
+                kind if kind.is_import() => is_quiet = kind != N::Include,
+                _ => is_quiet = !statement.descendants().any(may_instantiate),
             }
             for definition in statement.children().filter(|it| it.kind() == N::TypeDef) {
                 is_quiet &= !definition.descendants().any(may_instantiate);
@@ -159,7 +159,10 @@ fn may_instantiate(node: Node) -> bool {
     match node.kind() {
         N::Index => !node.first_child().is_some_and(|it| BUILT_IN.iter().any(|of| it.is_name(of))),
         N::Infix => node.child(N::Operator).is_none_or(|it| it.text() != ".."),
-        kind => matches!(kind, N::Call | N::Command | N::StringCall | N::Prefix | N::Dot),
+        kind => matches!(
+            kind,
+            N::Call | N::Command | N::StringCall | N::Prefix | N::Dot | N::For | N::Include
+        ),
     }
 }
 
@@ -207,7 +210,8 @@ mod tests {
             ("type C = ref object\n  t: Table[int, int]\n", 3),
             ("const n = size()\n", 2),
             ("include x\n", 2),
-            ("proc f() = discard\n", 2),
+            ("proc f() = discard\n", 0),
+            ("proc f() = echo 1\n", 2),
         ] {
             let text = Arc::new(Text::new(format!("{before}{pair}")));
             let types = Types::of(&Source::new("any.nim".into(), text, false));

@@ -111,7 +111,7 @@ impl Query {
     pub fn unit(&self) -> Vec<&Module> {
         let (own, all) = (self.files()[1], self.modules.list());
         let partners = all.iter().filter(|it| !it.is_include && !it.is(own));
-        let partners = partners.filter(|it| self.ties.is_in_cycle(it));
+        let partners = partners.filter(|it| self.ties.cycle.contains(it));
         all.iter().filter(|it| it.is(own)).chain(partners).collect()
     }
 

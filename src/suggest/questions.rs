@@ -18,7 +18,7 @@ use super::query::{Query, Role, Setup};
 use super::queue::Urgency;
 use super::rewrite::{self, Probed};
 use super::self_contained::is_in_block;
-use super::ties::Ties;
+use super::ties::{Cycle, Ties};
 use super::wire::{Expansion, NOWHERE, Reply, Symbol};
 use crate::process::{Cancel, Cancelled};
 use crate::project::{Graph, Root, Version, Workspace};
@@ -272,7 +272,10 @@ impl<'a> Compiler<'a> {
         let actor = self.compilers.actor(role, &setup)?;
         let path = self.source.path();
         let shown = text.map_or(self.source.revision(), Revision::of);
+        let is_resident = role == Role::Resident;
+        let cycle = is_resident.then(|| Cycle::of(&setup, &modules, self.module()));
         let key = Revision::of(&(
+            cycle.as_ref().map(|it| &it.entry),
             verb,
             &arguments,
             path,
@@ -287,9 +290,8 @@ impl<'a> Compiler<'a> {
         }
         let importers = (role == Role::Expansion).then(|| self.graph.importers_of(path));
         let importers = importers.into_iter().flatten().filter_map(|it| self.graph.source(it));
-        let ties = (role == Role::Resident).then(|| Ties::of(&setup, &modules, self.module()));
         let mut query = Query {
-            ties: ties.unwrap_or_default(),
+            ties: cycle.map_or_default(|cycle| Ties::among(&modules, cycle)),
             importers: importers.cloned().collect(),
             verb,
             source: self.source.clone(),
@@ -315,11 +317,13 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Rewrites every file of the query's unit, but none that another module includes too.
+    /// Rewrites the modules of the query's unit, and the files that only its own module includes. A new
+    /// text for any other include file would outdate a real module.
     fn focus(&self, query: &mut Query, wanted: &[TextRange]) {
-        let unit = query.unit();
-        let is_own =
-            |part: &Path| unit.iter().any(|it| it.is(part)) || self.graph.is_only_included(part);
+        let mut own_files = query.parts();
+        own_files.retain(|it| self.graph.is_only_included(it.path()));
+        own_files.extend(query.unit());
+        let is_own = |part: &Path| own_files.iter().any(|it| it.is(part));
         let mut others: Vec<_> = query.unit_files().into_iter().map(|part| &part.source).collect();
         others.retain(|part| part.path() != self.source.path());
         let own = query.rewritten.as_deref().map(|text| Arc::new(syntax::parse(text)));

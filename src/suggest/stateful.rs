@@ -15,40 +15,57 @@ use crate::vfs::Source;
 /// The types of `std/macrocache`.
 const CACHES: [&str; 3] = ["CacheSeq", "CacheTable", "CacheCounter"];
 
+/// State that is declared with these words alone holds no type.
+const PLAIN: [&str; 13] = [
+    "bool",
+    "false",
+    "HashSet",
+    "initHashSet",
+    "initTable",
+    "int",
+    "newSeq",
+    "seq",
+    "string",
+    "Table",
+    "true",
+    "uint",
+    "char",
+];
+
 #[derive(Default)]
 pub struct Stateful {
     keepers: FxHashSet<Name>,
     /// With the templates and macros that call them.
     all: FxHashSet<Name>,
+    /// Those of them whose state may hold types.
+    registries: FxHashSet<Name>,
 }
 
 /// Those of one file that reach one of its compile-time variables when they are expanded.
-struct Keepers(Vec<Name>);
+#[derive(Default)]
+struct Keepers {
+    names: Vec<Name>,
+    may_hold_types: bool,
+}
 
 /// One file's templates and macros, each with the names in it.
 struct Expanders(Vec<(Name, FxHashSet<Name>)>);
 
 impl Stateful {
     pub fn among(program: &[&Arc<Source>]) -> Stateful {
-        let of = |source: &&Arc<Source>| source.derived(|| Keepers::of(source)).0.clone();
-        let keepers: FxHashSet<_> = program.iter().flat_map(of).collect();
-        let (mut all, mut pending) = (keepers.clone(), Vec::from_iter(keepers.iter().cloned()));
-        while let Some(name) = pending.pop() {
-            for source in program.iter().filter(|it| IndexedFile::new(it).spells(name.as_str())) {
-                let expanders = source.derived(|| Expanders::of(source));
-                let callers = expanders.0.iter().filter(|(_, names)| names.contains(&name));
-                pending.extend(callers.map(|it| it.0.clone()).filter(|it| all.insert(it.clone())));
-            }
-        }
-        Stateful { keepers, all }
+        let files: Vec<_> = program.iter().map(|it| it.derived(|| Keepers::of(it))).collect();
+        let keepers: FxHashSet<_> = files.iter().flat_map(|it| it.names.clone()).collect();
+        let of_types = files.iter().filter(|it| it.may_hold_types).flat_map(|it| it.names.clone());
+        let registries = with_expanders(program, of_types.collect());
+        Stateful { all: with_expanders(program, keepers.clone()), keepers, registries }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
+    pub fn has_registry(&self) -> bool {
+        !self.registries.is_empty()
     }
 
     pub fn is_used_in(&self, code: Node) -> bool {
-        !self.is_empty() && names(code.descendants()).any(|it| self.all.contains(&it))
+        !self.all.is_empty() && names(code.descendants()).any(|it| self.all.contains(&it))
     }
 
     /// Whether `users` may leave a type of the files `declaring` with one, where a later compilation
@@ -56,7 +73,7 @@ impl Stateful {
     pub fn may_keep_types(&self, declaring: &[&Module], users: &[&Module]) -> bool {
         let index = |it: &&Module| IndexedFile::new(&it.source);
         let is_used = |name: &Name| users.iter().map(index).any(|file| file.spells(name.as_str()));
-        self.all.iter().any(is_used)
+        self.registries.iter().any(is_used)
             && declaring
                 .iter()
                 .map(index)
@@ -74,7 +91,7 @@ impl Keepers {
     fn of(source: &Arc<Source>) -> Keepers {
         let file = IndexedFile::new(source);
         if !file.spells("compileTime") && !CACHES.iter().any(|it| file.spells(it)) {
-            return Keepers(Vec::new());
+            return Keepers::default();
         }
         let tree = source.tree();
         let of_kind = |kind| tree.root().descendants().filter(move |it| it.kind() == kind);
@@ -82,7 +99,8 @@ impl Keepers {
             it.has_word(N::Binding, "compileTime")
                 || CACHES.iter().any(|kind| it.has_word(N::Value, kind))
         };
-        let bindings = of_kind(N::Definition).filter(is_state).flat_map(Node::children);
+        let states: Vec<_> = of_kind(N::Definition).filter(is_state).collect();
+        let bindings = states.iter().copied().flat_map(Node::children);
         let variables = bindings.filter(|it| it.kind() == N::Binding).filter_map(Node::first_child);
         let (mut pending, mut keepers) = (Vec::from_iter(names(variables)), Vec::new());
         let routines = of_kind(N::Routine).filter(|_| !pending.is_empty());
@@ -93,8 +111,29 @@ impl Keepers {
                 found.push(Name::new(routine.routine_name()));
             }
         }
-        Keepers(keepers)
+        Keepers { names: keepers, may_hold_types: states.into_iter().any(may_hold_types) }
     }
+}
+
+fn may_hold_types(state: Node) -> bool {
+    let written = state.children().filter(|it| it.kind() != N::Binding).flat_map(Node::descendants);
+    let mut words = written.filter(|it| it.kind() == N::Name);
+    let is_name_for_generated_code = state.parent().is_some_and(|it| it.kind() == N::LetSection)
+        && state.has_word(N::Value, "ident");
+    !is_name_for_generated_code && words.any(|it| !PLAIN.iter().any(|word| it.is_name(word)))
+}
+
+/// `names`, with the templates and macros that lead to one of them.
+pub fn with_expanders(program: &[&Arc<Source>], mut names: FxHashSet<Name>) -> FxHashSet<Name> {
+    let mut pending = Vec::from_iter(names.iter().cloned());
+    while let Some(name) = pending.pop() {
+        for source in program.iter().filter(|it| IndexedFile::new(it).spells(name.as_str())) {
+            let expanders = source.derived(|| Expanders::of(source));
+            let callers = expanders.0.iter().filter(|(_, inside)| inside.contains(&name));
+            pending.extend(callers.map(|it| it.0.clone()).filter(|it| names.insert(it.clone())));
+        }
+    }
+    names
 }
 
 impl Expanders {

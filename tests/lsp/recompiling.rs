@@ -68,10 +68,16 @@ fn no_type_is_taken_for_another_in_a_cycle_of_imports() {
 
 #[test]
 fn no_type_is_taken_for_another_beside_a_macros_registry() {
-    let registry = "var names {.compileTime.}: seq[string]\nmacro note*(it) = names.add it.repr\n";
-    for asked in ["types.nim", "main.nim"] {
+    let of_names = "var all {.compileTime.}: seq[string]\nmacro note*(it) = all.add it.repr\n";
+    let of_types = "var all {.compileTime.}: seq[NimNode]\nmacro note*(it: typed) = all.add it\n";
+    let compilers = |registry, asked| {
         let rest = "import registry\nnote(T0)\nLOOPS";
-        compilers_for_right_types(rest, &[("registry.nim", registry)], asked);
+        compilers_for_right_types(rest, &[("registry.nim", registry)], asked)
+    };
+    for asked in ["types.nim", "main.nim"] {
+        assert_eq!(compilers(of_names, asked), 1);
+        // It may hold the first version of a type, so each edit of one takes a new compiler.
+        assert_eq!(compilers(of_types, asked), 4);
     }
 }
 
@@ -111,7 +117,7 @@ let left = pick(1)
 fn an_edit_takes_effect_in_a_routine_that_runs_for_a_static_argument_or_an_operator() {
     for code in [
         "let cells = sized(size())",
-        "let cells = size().sized",
+        "template passed(it): untyped = it.sized\nlet cells = passed:\n  size()",
         "proc `+++`(count: int): int = count * size()\nlet cells = default(array[(const n = +++1; n), int])",
     ] {
         let project = Project::new("#- sizes.nim\nproc size*(): int = 1");
@@ -324,4 +330,111 @@ let listed = default(array[count, int])
     let mut editor = Editor::start(&project, &["main.nim", "listing.nim"]);
     assert_eq!(editor.hover("main.nim", "let $0read"), "let read: array[0..2, int]");
     assert_eq!(editor.hover("listing.nim", "let $0listed"), "let listed: array[0..1, int]");
+}
+
+const CYCLE: &str = r#"
+#- main.nimble
+bin = @["main"]
+#- first.nim
+type Node* = object
+  id*: int
+proc width*(node: Node): int =
+  3
+import second
+let made* = make()
+#- second.nim
+import first, generic
+include making
+const count = total(Node())
+proc inner() =
+  let cells = default(array[count, int])
+#- making.nim
+proc make*(): Node =
+  Node()
+#- generic.nim
+proc total*[T](it: T): int =
+  mixin width
+  width(it)
+"#;
+
+#[test]
+fn the_way_into_a_cycle_follows_the_root_but_not_a_false_when() {
+    let project = Project::new(CYCLE);
+    project.write("main.nim", "import second\nimport first\nlet outer = made\n");
+    let mut editor = Editor::start(&project, &["main.nim", "first.nim"]);
+    assert_ne!(editor.hover("first.nim", "let $0made"), "let made*: Node");
+    editor.replace("main.nim", "import second", "when defined(never): import second");
+    assert_eq!(editor.hover("first.nim", "let $0made"), "let made*: Node");
+}
+
+#[test]
+fn questions_in_a_cycle_leave_it_whole_for_its_importer() {
+    let project = Project::new(CYCLE);
+    project.write("main.nim", "import first\nlet outer = made\n");
+    let mut editor = Editor::start(&project, &["main.nim"]);
+    assert_eq!(editor.hover("first.nim", "let $0made"), "let made*: Node");
+    let compiler = editor.compiler();
+    assert_eq!(editor.hover("main.nim", "let $0outer"), "let outer: Node");
+    assert_eq!(editor.compiler(), compiler);
+    assert_eq!(editor.hover("second.nim", "let $0cells"), "let cells: array[0..2, int]");
+}
+
+#[test]
+fn a_partner_in_a_cycle_is_reordered_and_one_for_the_main_module_alone_is_none() {
+    let project = Project::new(
+        r#"
+#- main.nimble
+bin = @["main"]
+#- main.nim
+import base, first
+#- base.nim
+type Box* = object
+  content*: int
+proc box*(): auto = Box()
+when isMainModule: import first
+#- first.nim
+import base
+type Node* = object
+import second
+let made = early
+echo box().content
+#- second.nim
+{.experimental: "codeReordering".}
+import first
+let early* = make()
+proc make*(): Node = Node()
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "first.nim"]);
+    assert_eq!(editor.hover("first.nim", "let $0made"), "let made: Node");
+    let list = editor.ask("completion", "first.nim", "box().$0content");
+    assert_eq!(list["items"][0]["label"], "content");
+}
+
+#[test]
+fn a_registry_gets_the_real_types_back_after_a_question_in_their_module() {
+    let project = Project::new(
+        r#"
+#- registry.nim
+import std/[macros, tables]
+var known {.compileTime.}: Table[string, NimNode]
+macro register*(kind: typedesc) = known[kind.repr] = kind
+macro lookUp*(name: static string): untyped = known[name]
+#- kinds.nim
+import registry
+echo $(1, 2)
+type
+  Cat* = ref object
+  Dog* = ref object
+register(Cat)
+proc lives*(cat: Cat): int = 9
+let own = lives(Cat())
+#- main.nim
+import registry, kinds
+let imported = lives(lookUp("Cat")())
+"#,
+    );
+    let mut editor = Editor::start(&project, &["main.nim", "kinds.nim"]);
+    assert_eq!(editor.hover("kinds.nim", "let $0own"), "let own: int");
+    assert_eq!(editor.hover("main.nim", "let $0imported"), "let imported: int");
 }

@@ -139,7 +139,7 @@ impl Session {
     /// Frees what the last question has compiled, which would otherwise stay under its alias.
     pub fn tidy(&mut self, patience: &Patience) -> anyhow::Result<()> {
         let Some(alias) = self.spent_alias.take() else { return Ok(()) };
-        alias.stand_ins().try_for_each(|it| self.send_as("highlight", &it.path, "", patience))
+        alias.stand_ins().try_for_each(|it| self.compile_as(&it.path, "", patience))
     }
 
     fn ask_resident(
@@ -172,12 +172,15 @@ impl Session {
         }
         let skipping = if numbering::must_skip(query, alias.is_some()) { &parts[..] } else { &[] };
         let reply = self.skipping(skipping, |it| it.put(query, alias.as_ref(), patience))?;
-        // Under an alias, the real files stay as they were: those that were stale still are.
+        // Under an alias, the real files stay as they were: those that were stale still are. But a
+        // registry may now hold the alias's types.
+        let is_registered = query.is_registered();
         let is_touched = |file: &&Module| {
             rewritten.iter().any(|(path, _)| file.is(path))
                 || match &alias {
                     Some(alias) => {
-                        alias.covers(file.path()) && stale.iter().any(|it| it.0.is(file.path()))
+                        alias.covers(file.path())
+                            && (is_registered || stale.iter().any(|it| it.0.is(file.path())))
                     }
                     None => query.files().iter().any(|path| file.is(path)),
                 }
@@ -223,19 +226,22 @@ impl Session {
     /// Has the compiler meet the alias before the question. A new file that a command names would
     /// count as the main module, so any other is imported.
     fn prime(&mut self, alias: &Alias, patience: &Patience) -> anyhow::Result<()> {
-        let (module, primer) = (&alias.host, alias.primer());
-        if module.original != self.invocation.root.file {
-            if !primer.is_empty() {
-                std::fs::write(&module.path, primer).map_err(TempFailure::from)?;
+        for (module, primer) in alias.primers() {
+            let is_host = module.path == alias.host.path;
+            if !is_host || module.original != self.invocation.root.file {
+                if !primer.is_empty() {
+                    std::fs::write(&module.path, primer).map_err(TempFailure::from)?;
+                }
+                self.load(&[&module.path], patience)?;
+            } else if !primer.is_empty() {
+                self.compile_as(&module.path, &primer, patience)?;
             }
-            self.load(&[&module.path], patience)?;
-        } else if !primer.is_empty() {
-            self.send_as("highlight", &module.path, &primer, patience)?;
+            if module.path != alias.asked().path {
+                std::fs::write(&module.path, &module.text).map_err(TempFailure::from)?;
+                self.pipe.send(&wire::command("mod", &module.path, None, NOWHERE)?, patience)?;
+            }
         }
-        match alias.guest {
-            Some(_) => self.send_as("mod", &module.path, &module.text, patience),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     fn load(&mut self, modules: &[&Path], patience: &Patience) -> anyhow::Result<()> {
@@ -243,15 +249,11 @@ impl Session {
         self.pipe.send(&wire::command("def", &probe, None, NOWHERE)?, patience).map(drop)
     }
 
-    fn send_as(
-        &mut self,
-        verb: &str,
-        alias: &Path,
-        text: &str,
-        patience: &Patience,
-    ) -> anyhow::Result<()> {
+    fn compile_as(&mut self, alias: &Path, text: &str, patience: &Patience) -> anyhow::Result<()> {
         let shadow = self.invocation.shadows.add("aliased.nim", text)?;
-        self.pipe.send(&wire::command(verb, alias, Some(&shadow), NOWHERE)?, patience).map(drop)
+        self.pipe
+            .send(&wire::command("highlight", alias, Some(&shadow), NOWHERE)?, patience)
+            .map(drop)
     }
 
     fn knows(&mut self, path: &Path, patience: &Patience) -> anyhow::Result<bool> {
