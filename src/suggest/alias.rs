@@ -19,14 +19,15 @@ use crate::project::Root;
 use crate::syntax::{self, Import, ImportKind, NodeKind};
 use crate::vfs::Files;
 
-/// The compiler packs a file's number into 15 bits, and each alias takes a few.
-const MAX_ALIASES: usize = 2048;
+/// The compiler packs a file's number into 15 bits, and the project has files of its own.
+const MAX_STAND_INS: usize = 8192;
 const OWN_PATH: &str = "currentSourcePath";
 
 /// Those of one process.
 #[derive(Default)]
 pub struct Aliases {
     count: usize,
+    stand_ins: usize,
     /// The real paths, by their stand-ins' without the number.
     originals: FxHashMap<String, String>,
 }
@@ -39,8 +40,9 @@ pub struct Alias {
     pub guest: Option<StandIn>,
     /// The other modules of the query's unit.
     partners: Vec<StandIn>,
-    /// New texts for the other files of all these, which keep their names.
-    pub parts: Vec<(PathBuf, String)>,
+    /// The other include files that need a new text. Under its real name, that would outdate the real
+    /// module.
+    parts: Vec<StandIn>,
     /// The real names of all those files, whether their texts are new or not.
     covered: Vec<PathBuf>,
 }
@@ -62,6 +64,7 @@ impl Aliases {
         self.count += 1;
         let alias = Alias::new(files, invocation, query, self.count)?;
         for StandIn { path, original, .. } in alias.stand_ins() {
+            self.stand_ins += 1;
             let stem = path.to_str()?.strip_suffix(&format!("{}~", self.count))?;
             self.originals.insert(stem.to_owned(), original.to_str()?.to_owned());
         }
@@ -69,7 +72,7 @@ impl Aliases {
     }
 
     pub fn is_used_up(&self) -> bool {
-        self.count > MAX_ALIASES
+        self.stand_ins > MAX_STAND_INS
     }
 
     /// `reply` with the real names, also in the text of its messages. A tuple's field may still be
@@ -132,20 +135,31 @@ impl Alias {
             parts: Vec::new(),
             covered: covered.iter().map(|it| it.path().to_owned()).collect(),
         };
-        for part in covered {
-            let rewritten = query.rewritten_text_of(part.path());
-            let mut text = rewritten.unwrap_or(part.source.as_str()).to_owned();
-            if query.modules.needs_of(part).any(|it| alias.name_of(it.path()).is_some()) {
-                text = alias.redirected(files, root, part.path(), text);
+        let leads_to_stand_in = |alias: &Alias, file: &Module| {
+            query.modules.needs_of(file).any(|it| alias.name_of(it.path()).is_some())
+        };
+        let lacks_stand_in = |alias: &Alias, file: &Module| {
+            alias.name_of(file.path()).is_none()
+                && (query.rewritten_text_of(file.path()).is_some()
+                    || leads_to_stand_in(alias, file))
+        };
+        while let Some(part) = covered.iter().rfind(|it| lacks_stand_in(&alias, it)) {
+            alias.parts.push(stand_in(part.path())?);
+        }
+        for file in covered {
+            let rewritten = query.rewritten_text_of(file.path());
+            let mut text = rewritten.unwrap_or(file.source.as_str()).to_owned();
+            if leads_to_stand_in(&alias, file) {
+                text = alias.redirected(files, root, file.path(), text);
             }
             let Alias { host, guest, partners, parts, .. } = &mut alias;
-            match guest.iter_mut().chain([host]).chain(partners).find(|it| part.is(&it.original)) {
-                Some(stand_in) => stand_in.text = text,
-                None if text != part.source.as_str() => parts.push((part.path().to_owned(), text)),
-                None => {}
+            let mut all = guest.iter_mut().chain([host]).chain(partners).chain(parts);
+            if let Some(stand_in) = all.find(|it| file.is(&it.original)) {
+                stand_in.text = text;
             }
         }
-        alias.partners.iter().try_for_each(|it| fs::write(&it.path, &it.text)).ok()?;
+        let mut unnamed = alias.partners.iter().chain(&alias.parts);
+        unnamed.try_for_each(|it| fs::write(&it.path, &it.text)).ok()?;
         Some(alias)
     }
 
@@ -172,8 +186,13 @@ impl Alias {
         partners.filter(|it| !it.1.is_empty()).chain([(&self.host, pragma(&self.host) + &include)])
     }
 
-    pub fn stand_ins(&self) -> impl Iterator<Item = &StandIn> {
+    /// All that the compiler may hold as a module.
+    pub fn modules(&self) -> impl Iterator<Item = &StandIn> {
         [&self.host].into_iter().chain(&self.guest).chain(&self.partners)
+    }
+
+    fn stand_ins(&self) -> impl Iterator<Item = &StandIn> {
+        self.modules().chain(&self.parts)
     }
 
     fn name_of(&self, original: &Path) -> Option<&Path> {

@@ -93,9 +93,9 @@ pub fn may_swap(parts: &[&Module]) -> bool {
     parts.iter().map(loose).sum::<usize>() > 1
 }
 
-/// Whether the query's own module has to skip its numbers. In a cycle it cannot.
-pub fn must_skip(query: &Query, has_alias: bool) -> bool {
-    !has_alias && query.unit().len() == 1 && query.may_swap()
+/// Whether the query's own module has to skip its numbers if it gets no alias. In a cycle it cannot.
+pub fn must_skip(query: &Query) -> bool {
+    query.unit().len() == 1 && query.may_swap()
 }
 
 /// Whether `query` would compile a type of the modules that must keep their numbers, which has been

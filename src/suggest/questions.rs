@@ -317,13 +317,11 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Rewrites the modules of the query's unit, and the files that only its own module includes. A new
-    /// text for any other include file would outdate a real module.
+    /// Rewrites every file of the query's unit, but none that another module includes too.
     fn focus(&self, query: &mut Query, wanted: &[TextRange]) {
-        let mut own_files = query.parts();
-        own_files.retain(|it| self.graph.is_only_included(it.path()));
-        own_files.extend(query.unit());
-        let is_own = |part: &Path| own_files.iter().any(|it| it.is(part));
+        let unit = query.unit();
+        let is_own =
+            |part: &Path| unit.iter().any(|it| it.is(part)) || self.graph.is_only_included(part);
         let mut others: Vec<_> = query.unit_files().into_iter().map(|part| &part.source).collect();
         others.retain(|part| part.path() != self.source.path());
         let own = query.rewritten.as_deref().map(|text| Arc::new(syntax::parse(text)));

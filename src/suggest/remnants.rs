@@ -83,7 +83,7 @@ impl<'a> Recompilation<'a> {
             Some("it would follow an import that is gone")
         } else {
             let modules = self.due.iter().filter(|it| !it.is_include);
-            let own = numbering::must_skip(query, self.has_alias).then(|| query.parts());
+            let own = (!self.has_alias && numbering::must_skip(query)).then(|| query.parts());
             let modules: Vec<_> =
                 modules.map(|it| query.modules.with_includes(it.path())).chain(own).collect();
             numbering.is_too_slow_for(&modules).then_some("it would have too many numbers to skip")

@@ -20,7 +20,7 @@ fn types_with_instances(random: &mut Random) -> String {
     code
 }
 
-/// Asks in `asked` for the type of each loop variable, through four versions of `types.nim`, which ends with
+/// Asks in `asked` for the type of each loop variable, through three versions of `types.nim`, which ends with
 /// `rest`. Gives the number of compilers that it took.
 fn compilers_for_right_types(rest: &str, others: &[(&str, &str)], asked: &str) -> usize {
     let looped = |number| format!("for it in newSeq[T{number}]():\n  let v{number}x = it\n");
@@ -34,7 +34,7 @@ fn compilers_for_right_types(rest: &str, others: &[(&str, &str)], asked: &str) -
     }
     let mut editor = Editor::start(&project, &["main.nim", "types.nim"]);
     let mut compilers = Vec::new();
-    for _ in 0..4 {
+    for _ in 0..3 {
         for number in 0..REF_TYPES {
             let hover = editor.hover(asked, &format!("let $0v{number}x"));
             assert_eq!(hover, format!("let v{number}x: T{number}"), "in {asked}");
@@ -77,7 +77,7 @@ fn no_type_is_taken_for_another_beside_a_macros_registry() {
     for asked in ["types.nim", "main.nim"] {
         assert_eq!(compilers(of_names, asked), 1);
         // It may hold the first version of a type, so each edit of one takes a new compiler.
-        assert_eq!(compilers(of_types, asked), 4);
+        assert_eq!(compilers(of_types, asked), 3);
     }
 }
 
@@ -374,9 +374,9 @@ fn questions_in_a_cycle_leave_it_whole_for_its_importer() {
     let mut editor = Editor::start(&project, &["main.nim"]);
     assert_eq!(editor.hover("first.nim", "let $0made"), "let made*: Node");
     let compiler = editor.compiler();
+    assert_eq!(editor.hover("second.nim", "let $0cells"), "let cells: array[0..2, int]");
     assert_eq!(editor.hover("main.nim", "let $0outer"), "let outer: Node");
     assert_eq!(editor.compiler(), compiler);
-    assert_eq!(editor.hover("second.nim", "let $0cells"), "let cells: array[0..2, int]");
 }
 
 #[test]

@@ -12,7 +12,6 @@ use super::alias::{Alias, Aliases};
 use super::invocation::Invocation;
 use super::ledger::Ledger;
 use super::message::Point;
-use super::modules::Module;
 use super::numbering::{self, Numbering, PRELUDE};
 use super::opening::Opening;
 use super::pipe::{Failure, Patience, Pipe};
@@ -139,7 +138,7 @@ impl Session {
     /// Frees what the last question has compiled, which would otherwise stay under its alias.
     pub fn tidy(&mut self, patience: &Patience) -> anyhow::Result<()> {
         let Some(alias) = self.spent_alias.take() else { return Ok(()) };
-        alias.stand_ins().try_for_each(|it| self.compile_as(&it.path, "", patience))
+        alias.modules().try_for_each(|it| self.compile_as(&it.path, "", patience))
     }
 
     fn ask_resident(
@@ -157,42 +156,48 @@ impl Session {
             return Ok(None);
         }
         self.refresh(query, alias.as_ref(), &stale, patience)?;
-        let parts = query.parts();
-        let is_own = |(path, _): &&(PathBuf, String)| parts.iter().any(|it| it.is(path));
-        let rewritten: Vec<_> = match &alias {
-            Some(alias) => alias.parts.iter().collect(),
-            None => query.rewritten_parts.iter().filter(is_own).collect(),
+        let reply = match &alias {
+            Some(alias) => {
+                let reply = self.put(query, Some(alias), patience)?;
+                // The real files stay as they were: those that were stale still are. But a registry
+                // may now hold the alias's types.
+                let mut touched = query.unit_files();
+                if !query.is_registered() {
+                    touched.retain(|file| stale.iter().any(|it| it.0.is(file.path())));
+                }
+                self.ledger.compiled(&query.modules, touched, false);
+                reply
+            }
+            None => self.put_under_real_names(query, patience)?,
         };
-        for (path, text) in &rewritten {
+        self.spent_alias = alias;
+        Ok(Some(reply))
+    }
+
+    fn put_under_real_names(
+        &mut self,
+        query: &Query,
+        patience: &Patience,
+    ) -> anyhow::Result<Reply> {
+        let parts = query.parts();
+        let mut rewritten = Vec::new();
+        for &part in parts.iter().filter(|it| !it.is(query.source.path())) {
+            let Some(text) = query.rewritten_text_of(part.path()) else { continue };
+            rewritten.push(part);
             // Under a false `when`, the compiler has never read it.
-            if self.knows(path, patience)? {
-                let line = self.command("mod", path, Some(text), NOWHERE)?;
+            if self.knows(part.path(), patience)? {
+                let line = self.command("mod", part.path(), Some(text), NOWHERE)?;
                 self.pipe.send(&line, patience)?;
             }
         }
-        let skipping = if numbering::must_skip(query, alias.is_some()) { &parts[..] } else { &[] };
-        let reply = self.skipping(skipping, |it| it.put(query, alias.as_ref(), patience))?;
-        // Under an alias, the real files stay as they were: those that were stale still are. But a
-        // registry may now hold the alias's types.
-        let is_registered = query.is_registered();
-        let is_touched = |file: &&Module| {
-            rewritten.iter().any(|(path, _)| file.is(path))
-                || match &alias {
-                    Some(alias) => {
-                        alias.covers(file.path())
-                            && (is_registered || stale.iter().any(|it| it.0.is(file.path())))
-                    }
-                    None => query.files().iter().any(|path| file.is(path)),
-                }
-        };
-        let touched = query.modules.list().iter().filter(is_touched);
-        let is_whole = alias.is_none()
-            && query.rewritten.is_none()
-            && rewritten.is_empty()
-            && !query.stops_at_cursor();
-        self.ledger.compiled(&query.modules, touched, is_whole);
-        self.spent_alias = alias;
-        Ok(Some(reply))
+        let skipping = if numbering::must_skip(query) { &parts[..] } else { &[] };
+        let reply = self.skipping(skipping, |it| it.put(query, None, patience))?;
+        let is_whole =
+            query.rewritten.is_none() && rewritten.is_empty() && !query.stops_at_cursor();
+        let named = parts.iter().filter(|it| query.files().iter().any(|path| it.is(path)));
+        rewritten.retain(|it| !it.is(query.files()[1]));
+        self.ledger.compiled(&query.modules, named.copied().chain(rewritten), is_whole);
+        Ok(reply)
     }
 
     fn put(
