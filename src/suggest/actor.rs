@@ -238,9 +238,12 @@ impl Worker {
                 FailureKind::Crashed => !is_fresh,
                 FailureKind::TimedOut => false,
             };
-            let is_wanted = job.setup.settings.auto_restart && !job.cancel.is_cancelled();
-            if may_be_innocent && is_wanted && std::mem::take(&mut may_retry) {
-                continue;
+            if may_be_innocent && job.setup.settings.auto_restart {
+                // Nobody has lost an answer, and the next question gets a new child.
+                job.cancel.check()?;
+                if std::mem::take(&mut may_retry) {
+                    continue;
+                }
             }
             if !may_be_innocent && !self.backoff.has_failed() {
                 self.shared.answers.insert(*key, Err(failure.clone()));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{outline, setup};
 use crate::editor::{Editor, Setup};
-use crate::support::{Project, descendants, eventually, is_alive};
+use crate::support::{Project, descendants, eventually, is_alive, kill};
 use crate::{MAIN, NONE, assert_has, assert_told_once};
 
 const CODE: &str =
@@ -130,6 +130,21 @@ fn a_hang_holds_up_neither_syntax_nor_completion_nor_code_that_has_been_mended()
     editor.replace(MAIN, "int\n", "int # mended\n");
     assert_eq!(hover(&mut editor), "let value: int");
     assert!(!is_alive(hung));
+}
+
+#[test]
+fn a_compiler_that_is_killed_at_a_question_that_nobody_awaits_is_no_news() {
+    let project = Project::new(CODE);
+    let hangs = format!("case $text in *mended*) {ANSWER} ;; *) sleep 600 ;; esac");
+    let mut editor = start(with_scripts(&project, "", &nimsuggest(&hangs)));
+    editor.status_when(is_running);
+    let pending = editor.send("textDocument/hover", editor.at(MAIN, "let $0value"));
+    eventually("it hangs", || descendants(editor.pid()).iter().any(|it| it.1 == "sleep"));
+    editor.replace(MAIN, "int\n", "int # mended\n");
+    editor.reply(&pending);
+    kill(editor.compiler());
+    assert_eq!(hover(&mut editor), "let value: int");
+    assert_eq!(editor.messages(), NONE);
 }
 
 #[test]
