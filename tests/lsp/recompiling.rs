@@ -1,6 +1,8 @@
 //! Compiling a module again, under whatever name, gives what compiling it once would.
 
-use crate::editor::Editor;
+use serde_json::json;
+
+use crate::editor::{Editor, Setup};
 use crate::support::{Project, Random};
 
 const REF_TYPES: usize = 14;
@@ -32,7 +34,9 @@ fn compilers_for_right_types(rest: &str, others: &[(&str, &str)], asked: &str) -
     for (file, text) in [("main.nim", "import types\nLOOPS")].iter().chain(others) {
         project.write(file, &text.replace("LOOPS", &loops));
     }
-    let mut editor = Editor::start(&project, &["main.nim", "types.nim"]);
+    let unchecked = json!({ "autoCheckFile": false, "autoCheckProject": false });
+    let mut editor = Setup::new(&project).settings(unchecked).start();
+    ["main.nim", "types.nim"].into_iter().for_each(|file| editor.open(file));
     let mut compilers = Vec::new();
     for _ in 0..3 {
         for number in 0..REF_TYPES {
