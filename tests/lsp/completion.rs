@@ -347,7 +347,7 @@ proc work(items: openArray[int], count: var int, ratio: float) =
 ",
     );
     let mut editor = Editor::start(&project, &["main.nim"]);
-    assert_eq!(editor.hover("main.nim", "discard $0ratio"), "ratio: float");
+    editor.status_when(|status| status["nimsuggestInstances"][0]["pid"].is_number());
     let mut among = |cursor: &str| {
         let mut all = editor.completions("main.nim", cursor);
         all.retain(|it| ["len", "inc", "ord"].contains(&it.as_str()));
