@@ -121,6 +121,7 @@ impl Builder {
         data.docs = docs.unwrap_or_default() + base;
     }
 
+    #[inline(never)]
     pub(super) fn definition(&mut self, node: Node) {
         let kind = match node.parent().map(Node::kind) {
             Some(N::VarSection) => K::Var,
@@ -178,6 +179,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     pub(super) fn type_definition(&mut self, node: Node) {
         let Some(binding) = node.first_child() else { return };
         let value = node.inside(N::Value);
@@ -214,6 +216,7 @@ impl Builder {
         self.parent = outer;
     }
 
+    #[inline(never)]
     pub(super) fn routine(&mut self, node: Node) {
         let outer = (self.parent, self.generating, self.region);
         let shadowed = self.routine_header(node);
@@ -322,6 +325,7 @@ impl Builder {
     }
 
     /// A `for`, a `block` or a `concept`: names that are visible in its body.
+    #[inline(never)]
     pub(super) fn binder(&mut self, node: Node) {
         let (kind, region) = match node.kind() {
             N::For => (K::LoopVariable, RegionKind::Scope),
@@ -345,6 +349,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     pub(super) fn except(&mut self, node: Node) {
         self.enter(RegionKind::Scope, node.range());
         for part in node.children() {

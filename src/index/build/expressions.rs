@@ -17,6 +17,7 @@ const PLAIN_OPERATORS: [&str; 30] = [
 
 impl Builder {
     /// Visits an expression, giving `role` to it if it is a name or to its member if it has one.
+    #[inline(never)]
     pub(super) fn named(&mut self, node: Node, role: Role) {
         match node.kind() {
             N::Name | N::Operator => drop(self.occurrence(node, role)),
@@ -53,6 +54,7 @@ impl Builder {
     }
 
     /// An assignment or a tuple.
+    #[inline(never)]
     pub(super) fn labelled(&mut self, node: Node) {
         for (position, child) in node.children().enumerate() {
             match node.kind() {
@@ -69,6 +71,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     pub(super) fn call(&mut self, node: Node) {
         let has_block = node.kind() == N::BlockCall;
         let Some(mut target) = node.first_child() else { return };
@@ -137,6 +140,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     pub(super) fn operation(&mut self, node: Node) {
         let Some(operator) = node.child(N::Operator) else { return self.children(node) };
         if PLAIN_OPERATORS.contains(&operator.text()) {
@@ -208,6 +212,7 @@ impl Builder {
         self.base = outer;
     }
 
+    #[inline(never)]
     pub(super) fn pragma(&mut self, pragma: Node) {
         for item in pragma.children() {
             let Some(name) = pragma_name(item) else {

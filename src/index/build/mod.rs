@@ -171,6 +171,7 @@ impl Builder {
         self.index.occurrences.len() > before
     }
 
+    /// What it hands on to is never inlined, since deep code has thousands of these frames on the stack.
     fn visit(&mut self, node: Node) {
         self.depth += 1;
         match node.kind() {
@@ -225,6 +226,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     fn when(&mut self, node: Node) {
         let statement_end = self.range(node).end();
         for branch in node.children() {
@@ -233,6 +235,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     fn try_statement(&mut self, node: Node) {
         for part in node.children() {
             if part.kind() == N::Block {
@@ -248,6 +251,7 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
     fn mixin(&mut self, node: Node) {
         for name in node.children().filter(|child| child.kind() == N::Name) {
             self.name_data(name.text()).is_open = true;
@@ -255,6 +259,7 @@ impl Builder {
         self.children(node);
     }
 
+    #[inline(never)]
     fn import(&mut self, statement: Node) {
         for import in statement.imports() {
             let keys = |names: &[Node]| names.iter().map(|name| Key::new(name.text())).collect();
