@@ -27,6 +27,11 @@ fn with_statement(editor: &mut Editor, statement: &str) {
     editor.set_text(MAIN, &LAMP[1..].replace("\n  discard\n", &format!("\n  {statement}\n")));
 }
 
+/// Until then, completion and signature help make do with the index.
+fn wait_for_start(editor: &mut Editor) {
+    editor.status_when(|status| status["nimsuggestInstances"][0]["pid"].is_number());
+}
+
 /// Completion does not wait out a start, but a hover on an inferred type does.
 fn wait_for_compiler(editor: &mut Editor) {
     assert_eq!(editor.hover(MAIN, "var $0desk"), "var desk: Lamp");
@@ -114,6 +119,7 @@ fn positions_that_crash_nimsuggest_are_not_sent_to_it() {
 fn signature_help_follows_the_argument_being_typed() {
     let project = Project::new(LAMP);
     let mut editor = Editor::start(&project, &[MAIN]);
+    wait_for_start(&mut editor);
     for (typed, expected) in [
         ("swapBulb($0", "lamp: var Lamp"),
         ("swapBulb(desk, $0", "watts: int"),
@@ -152,6 +158,7 @@ proc use(pen: Pen, pens: seq[Pen], share: float) =
 "#,
     );
     let mut editor = Editor::start(&project, &[MAIN]);
+    wait_for_start(&mut editor);
     let mut labels = |cursor| -> Vec<String> {
         let help = editor.ask("signatureHelp", MAIN, cursor);
         let signatures = help["signatures"].as_array().unwrap().iter();
@@ -347,7 +354,7 @@ proc work(items: openArray[int], count: var int, ratio: float) =
 ",
     );
     let mut editor = Editor::start(&project, &["main.nim"]);
-    editor.status_when(|status| status["nimsuggestInstances"][0]["pid"].is_number());
+    wait_for_start(&mut editor);
     let mut among = |cursor: &str| {
         let mut all = editor.completions("main.nim", cursor);
         all.retain(|it| ["len", "inc", "ord"].contains(&it.as_str()));
